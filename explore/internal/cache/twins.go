@@ -1,0 +1,53 @@
+package cache
+
+import "github.com/canvassmc/canvass/model"
+
+// A twin of a local has its key but another history. If the key leaves out
+// something that matters, the two may go on differently, and the search would
+// see only one of them. So each event of a local is tried on its twins too.
+type comparison[N, M any] struct {
+	local    *local[N, M]
+	twin     *model.Local[N, M]
+	reaction *reaction[N, M]
+}
+
+// noteTwin keeps state as a twin of l if there is room. A loop is a twin made by
+// a step from l itself. Those are many, so they get a quota of their own.
+func (s *site[N, M]) noteTwin(l *local[N, M], state *model.Local[N, M], loop bool) {
+	quota, count := max(1, min(16, 256/s.locals.len)), &l.joins
+	if loop {
+		quota, count = min(16, 256/s.locals.len), &l.loops
+	}
+	if !l.Partial() || state == l.Local || *count >= quota {
+		return
+	}
+	*count++
+	l.twins = append(l.twins, state)
+	if err := s.machine.CompareGuards(l.Local, state); err != nil {
+		s.report(err)
+	}
+	for _, r := range l.reactions {
+		s.twinned = append(s.twinned, comparison[N, M]{l, state, r})
+	}
+}
+
+// compareTwins makes the comparisons that are due. Where a twin goes next is a
+// twin again, so a difference that takes a few steps to show is found too.
+func (s *site[N, M]) compareTwins() {
+	for i := 0; i < len(s.twinned); i++ {
+		s.Poll()
+		c := s.twinned[i]
+		outcomes, err := s.machine.Compare(c.local.Local, c.twin, c.reaction.event, c.reaction.outcomes)
+		if err != nil {
+			s.report(err)
+		}
+		for _, o := range outcomes {
+			if o.Err == nil {
+				next := s.intern(o.Next)
+				s.noteTwin(next, o.Next, next == c.local)
+			}
+		}
+	}
+	clear(s.twinned)
+	s.twinned = s.twinned[:0]
+}

@@ -1,0 +1,132 @@
+package search
+
+import (
+	"errors"
+	"sync/atomic"
+
+	"github.com/canvassmc/canvass/explore/internal/store"
+)
+
+// The caps of a breadth-first search.
+var (
+	ErrStates = errors.New("too many states")
+	ErrDepth  = errors.New("too deep")
+)
+
+// Counts describe the levels that a search has finished.
+type Counts struct {
+	States, Transitions, Depth int
+}
+
+// A Breadth is a breadth-first search on all workers. Which states are in each
+// level does not depend on how many there are.
+type Breadth struct {
+	Counts
+	// MaxStates and MaxDepth are caps, unless they are 0.
+	MaxStates, MaxDepth int
+
+	space   *Space
+	queue   *store.Queue
+	workers []*worker
+	width   int // of the current level
+
+	claimed, found, steps atomic.Int64
+	quit, stopped         atomic.Bool
+}
+
+type worker struct {
+	*expander
+	batch []store.Pair
+	fresh []bool
+}
+
+// Breadth returns a search whose current level is the initial state.
+func (s *Space) Breadth() *Breadth {
+	s.Watch.begin("search")
+	s.visited = store.NewSet(s.Watch.Memory)
+	b := &Breadth{space: s, queue: store.NewQueue(s.Watch.Memory), workers: make([]*worker, s.Workers)}
+	b.width = b.visit(b.worker(0), append([]store.Pair(nil), s.roots...))
+	b.States = b.width
+	return b
+}
+
+func (b *Breadth) worker(i int) *worker {
+	if b.workers[i] == nil {
+		x := b.space.newExpander()
+		x.judging, x.sleepy = true, true
+		b.workers[i] = &worker{expander: x, batch: make([]store.Pair, b.space.batch)}
+	}
+	return b.workers[i]
+}
+
+// visit queues the states that are new, and returns how many.
+func (b *Breadth) visit(w *worker, states []store.Pair) int {
+	if cap(w.fresh) < len(states) {
+		w.fresh = make([]bool, 2*len(states))
+	}
+	must(b.space.visited.Add(states, w.fresh, &w.scratch))
+	n := 0
+	for i, p := range states {
+		states[n] = p
+		if w.fresh[i] {
+			n++
+		}
+	}
+	must(b.queue.Put(states[:n]))
+	return n
+}
+
+// Done reports whether every state has been judged.
+func (b *Breadth) Done() bool { return b.width == 0 }
+
+// Close frees the queue.
+func (b *Breadth) Close() { b.queue.Close() }
+
+// Level judges the current level and moves on to the next. It reports whether a
+// state stopped the search instead.
+func (b *Breadth) Level() (stopped bool, err error) {
+	b.claimed.Store(0)
+	b.found.Store(0)
+	b.steps.Store(0)
+	if workers := min(len(b.workers), b.width/b.space.batch); workers > 1 {
+		err = Parallel(workers, &b.quit, b.work)
+	} else {
+		err = b.work(0)
+	}
+	found := int(b.found.Load())
+	switch {
+	case err != nil || b.stopped.Load():
+		return err == nil, err
+	case b.full():
+		return false, ErrStates
+	case found > 0 && b.Depth == b.MaxDepth && b.MaxDepth > 0:
+		return false, ErrDepth
+	case found > 0:
+		b.Depth++
+	}
+	b.width, b.States, b.Transitions = found, b.States+found, b.Transitions+int(b.steps.Load())
+	return false, nil
+}
+
+func (b *Breadth) full() bool { return b.MaxStates > 0 && b.States+int(b.found.Load()) > b.MaxStates }
+
+func (b *Breadth) work(id int) error {
+	w := b.worker(id)
+	for !b.quit.Load() {
+		n := min(len(w.batch), b.width+len(w.batch)-int(b.claimed.Add(int64(len(w.batch)))))
+		if n <= 0 {
+			break
+		}
+		b.queue.Take(w.batch[:n])
+		if w.expand(w.batch[:n]); w.stopAt >= 0 {
+			b.stopped.Store(true)
+			b.quit.Store(true)
+		} else if !b.full() {
+			// Past the cap the level is still judged to its end, so that the
+			// verdict does not depend on which worker got where first.
+			b.steps.Add(int64(w.steps))
+			b.found.Add(int64(b.visit(w, w.to)))
+		}
+	}
+	return nil
+}

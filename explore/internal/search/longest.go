@@ -1,0 +1,155 @@
+package search
+
+import (
+	"math/rand/v2"
+	"slices"
+	"sync/atomic"
+
+	"github.com/canvassmc/canvass/explore/internal/graph"
+	"github.com/canvassmc/canvass/explore/internal/store"
+)
+
+// A descent finds the most that a run can still cost from each state, in one
+// byte a state. It is a depth-first search over batches: to settle a batch, it
+// first settles those of its successors that are open. Workers all start from the
+// root, take batches in different orders, and share what they settle.
+type descent struct {
+	*expander
+	prices []int
+	most   []uint32 // a byte for each position in the visited set: 0 if open, or cost+1
+	quit   *atomic.Bool
+	rand   *rand.Rand
+	frames []*frame
+	recent []int // a lossy set of positions
+}
+
+type frame struct {
+	states []store.Pair
+	at     []int
+	first  []int
+	to     []int // positions
+	via    []uint32
+	open   []opening
+}
+
+type opening struct {
+	state store.Pair
+	at    int
+}
+
+// maxDescent is where a descent gives up: a cycle would lead it down for ever.
+const maxDescent = 512
+
+// Longest returns the greatest cost of any run, and such a run. That also shows
+// that there is no cycle. It needs a finished [Breadth], and returns nil if a run
+// is too long or too dear for it; then only the [Space.Graph] can tell.
+func (s *Space) Longest(prices []int) (int, *graph.Lasso) {
+	s.Watch.begin("most")
+	size := s.visited.Freeze()
+	most, err := store.Alloc[uint32](s.Watch.Memory, size/4+1)
+	must(err)
+	defer store.Free(s.Watch.Memory, most)
+	root := []opening{{state: s.roots[0]}}
+	var at [1]int
+	s.visited.Locate(s.roots[:1], at[:])
+	root[0].at = at[0]
+
+	var quit atomic.Bool
+	start := func(worker int) *descent {
+		return &descent{
+			expander: s.newExpander(), prices: prices, most: most, quit: &quit,
+			rand: rand.New(rand.NewPCG(uint64(worker), 0)), recent: make([]int, 4*s.batch),
+		}
+	}
+	must(Parallel(min(s.Workers, 1+size/(64*s.batch)), &quit, func(worker int) error {
+		start(worker).settle(root, 0)
+		quit.Store(true)
+		return nil
+	}))
+	d := start(0)
+	total := d.value(root[0].at) - 1
+	if total < 0 {
+		return 0, nil
+	}
+	return total, d.follow(root[0])
+}
+
+func (d *descent) value(at int) int {
+	return int(uint8(atomic.LoadUint32(&d.most[at/4]) >> (at % 4 * 8)))
+}
+
+// open fills in the steps of f.states.
+func (d *descent) open(f *frame) {
+	d.expand(f.states)
+	f.first, f.via = append(f.first[:0], d.first...), append(f.via[:0], d.via...)
+	f.to = slices.Grow(f.to[:0], len(d.to))[:len(d.to)]
+	d.visited.Locate(d.to, f.to)
+}
+
+func (d *descent) settle(batch []opening, depth int) bool {
+	if depth == len(d.frames) {
+		d.frames = append(d.frames, &frame{})
+	}
+	f := d.frames[depth]
+	f.states, f.at, f.open = f.states[:0], f.at[:0], f.open[:0]
+	for _, o := range batch {
+		if seen := &d.recent[uint(o.at)%uint(len(d.recent))]; *seen != o.at+1 && d.value(o.at) == 0 {
+			*seen, f.states, f.at = o.at+1, append(f.states, o.state), append(f.at, o.at)
+		}
+	}
+	for _, at := range f.at {
+		d.recent[uint(at)%uint(len(d.recent))] = 0
+	}
+	if len(f.states) == 0 {
+		return true
+	}
+	if depth == maxDescent || d.quit.Load() {
+		return false
+	}
+	d.open(f)
+	f.open = slices.Grow(f.open, len(f.to))[:len(f.to)]
+	n := 0
+	for e, at := range f.to {
+		// No branch, so that the loads overlap.
+		f.open[n] = opening{d.to[e], at}
+		n += int(uint(d.value(at)-1) >> 63)
+	}
+	if batches := (n + d.batch - 1) / d.batch; batches > 0 {
+		offset := d.rand.IntN(batches)
+		for k := range batches {
+			k = (k + offset) % batches
+			if !d.settle(f.open[k*n/batches:(k+1)*n/batches], depth+1) {
+				return false
+			}
+		}
+	}
+	for i, at := range f.at {
+		best := 1
+		for e := f.first[i]; e < f.first[i+1]; e++ {
+			best = max(best, d.prices[f.via[e]]+d.value(f.to[e]))
+		}
+		if best > 255 {
+			return false
+		}
+		atomic.OrUint32(&d.most[at/4], uint32(best)<<(at%4*8))
+	}
+	return true
+}
+
+// follow returns the first run from a settled state that costs the most.
+func (d *descent) follow(from opening) *graph.Lasso {
+	run, f := &graph.Lasso{}, &frame{}
+	for {
+		f.states = append(f.states[:0], from.state)
+		d.open(f)
+		want := d.value(from.at)
+		if len(f.to) == 0 || want == 1 && d.end[0] {
+			return run
+		}
+		e := 0
+		for d.prices[f.via[e]]+d.value(f.to[e]) != want {
+			e++
+		}
+		run.Stem, from = append(run.Stem, f.via[e]), opening{d.to[e], f.to[e]}
+	}
+}

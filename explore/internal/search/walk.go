@@ -1,0 +1,207 @@
+package search
+
+import (
+	"errors"
+	"math"
+	"slices"
+
+	"github.com/canvassmc/canvass/explore/internal/cache"
+	"github.com/canvassmc/canvass/explore/internal/graph"
+	"github.com/canvassmc/canvass/explore/internal/store"
+)
+
+// A walk is a breadth-first search on one goroutine that remembers the way to
+// each state. It takes steps in the model's order, so what it finds first does
+// not depend on how states were numbered.
+type walk struct {
+	*expander
+	mem    *store.Memory
+	index  *store.Interner
+	visits []visit
+}
+
+type visit struct {
+	state       store.Pair
+	parent, via uint32
+}
+
+func (s *Space) newWalk(phase string) *walk {
+	s.Watch.begin(phase)
+	mem := s.Watch.Memory
+	return &walk{expander: s.newExpander(), mem: mem, index: store.NewInterner(mem, 1, math.MaxInt32)}
+}
+
+func (w *walk) close() {
+	w.index.Close()
+	store.Free(w.mem, w.visits)
+}
+
+func push[T any](mem *store.Memory, s *[]T, item T) {
+	if len(*s) == cap(*s) {
+		if len(*s) > math.MaxInt32 {
+			must(store.ErrFull)
+		}
+		var err error
+		*s, err = store.Grow(mem, *s, 64)
+		must(err)
+	}
+	*s = append(*s, item)
+}
+
+// run walks from the roots. It calls reach for each visit, with its place i in
+// the batch, until that returns true; then it returns the visit, or else None.
+// It calls admit for each step, with the number of the state that it leads to,
+// and visits that state if admit returns true.
+func (w *walk) run(roots []store.Pair, reach func(at uint32, i int) bool, admit func(at, via, to uint32, fresh bool) bool) uint32 {
+	var keys []uint64
+	var ids []uint32
+	number := func(states []store.Pair) {
+		keys, ids = keys[:0], slices.Grow(ids[:0], len(states))[:len(states)]
+		for _, p := range states {
+			keys = append(keys, uint64(p&stateMask))
+		}
+		must(w.index.Intern(keys, ids, &w.scratch))
+	}
+	number(roots)
+	for _, root := range roots {
+		push(w.mem, &w.visits, visit{root, graph.None, cache.None})
+	}
+	var batch []store.Pair
+	for start := 0; start < len(w.visits); start += len(batch) {
+		batch = batch[:0]
+		for _, v := range w.visits[start:min(start+w.batch, len(w.visits))] {
+			batch = append(batch, v.state)
+		}
+		w.expand(batch)
+		known := uint32(w.index.Len())
+		number(w.to)
+		for i := range w.end {
+			at := uint32(start + i)
+			if reach(at, i) {
+				return at
+			}
+			for e := w.first[i]; e < w.first[i+1]; e++ {
+				fresh := ids[e] == known
+				if fresh {
+					known++
+				}
+				if admit(at, w.via[e], ids[e], fresh) {
+					push(w.mem, &w.visits, visit{w.to[e], at, w.via[e]})
+				}
+			}
+		}
+	}
+	return graph.None
+}
+
+func (w *walk) pathTo(at uint32) *graph.Lasso {
+	var path []uint32
+	for v := w.visits[at]; v.parent != graph.None; v = w.visits[v.parent] {
+		path = append(path, v.via)
+	}
+	slices.Reverse(path)
+	return &graph.Lasso{Stem: path}
+}
+
+// Forget frees the set of visited states, which only Longest needs.
+func (s *Space) Forget() { s.visited.Close() }
+
+// Find returns a shortest run to a state at which the judge stops or a step
+// fails, with that step. Such a state must be known to exist.
+func (s *Space) Find(judge Judge) (*graph.Lasso, error) {
+	w := s.newWalk("counterexample")
+	defer w.close()
+	w.judge, w.judging, w.sleepy = judge, true, true
+	at := w.run(s.roots,
+		func(_ uint32, i int) bool { return i == w.stopAt },
+		func(_, _, _ uint32, fresh bool) bool { return fresh })
+	if at == graph.None {
+		return nil, errors.New("a property gave two answers for one state: it must depend on nothing else")
+	}
+	run := w.pathTo(at)
+	if w.failed != cache.None {
+		run.Stem = append(run.Stem, w.failed)
+	}
+	return run, nil
+}
+
+// improve walks on from a state each time it is reached at a lower cost, given
+// the price of each transition, and as long as that is below *ceiling.
+func (w *walk) improve(prices []int, ceiling *int, reach func(at uint32, i, cost int) bool) uint32 {
+	costs, best := []int{0}, []int{0} // of each visit, and of each state
+	defer func() { store.Free(w.mem, costs); store.Free(w.mem, best) }()
+	w.sleepy = true
+	return w.run(w.roots[:1],
+		func(at uint32, i int) bool { return reach(at, i, costs[at]) },
+		func(at, via, to uint32, fresh bool) bool {
+			if fresh {
+				push(w.mem, &best, math.MaxInt)
+			}
+			cost := costs[at] + prices[via]
+			if cost >= min(best[to], *ceiling) {
+				return false
+			}
+			best[to] = cost
+			push(w.mem, &costs, cost)
+			return true
+		})
+}
+
+// Cheapest returns the least cost of a run that ends and such a run, or nil if
+// no run ends.
+func (s *Space) Cheapest(prices []int) (int, *graph.Lasso) {
+	w := s.newWalk("fewest")
+	defer w.close()
+	least, found := math.MaxInt, graph.None
+	w.improve(prices, &least, func(at uint32, i, cost int) bool {
+		if w.end[i] && cost < least {
+			least, found = cost, at
+		}
+		return false
+	})
+	if found == graph.None {
+		return 0, nil
+	}
+	return least, w.pathTo(found)
+}
+
+// Exceed returns a shortest run that costs more than limit. There must be one.
+func (s *Space) Exceed(prices []int, limit int) *graph.Lasso {
+	w := s.newWalk("counterexample")
+	defer w.close()
+	gains, ceiling := make([]int, len(prices)), math.MaxInt
+	for i, p := range prices {
+		gains[i] = -p
+	}
+	return w.pathTo(w.improve(gains, &ceiling, func(_ uint32, _, gain int) bool { return -gain > limit }))
+}
+
+// Graph returns every state and step, and the states where a run may end. It
+// calls label with each state, in the order of their numbers.
+func (s *Space) Graph(label func(state []uint32)) (g *graph.Graph, end []bool) {
+	w := s.newWalk("cycles")
+	defer w.close()
+	g = &graph.Graph{}
+	edge := func(via, to uint32) {
+		push(w.mem, &g.To, to)
+		push(w.mem, &g.Via, via)
+	}
+	w.run(s.roots[:1],
+		func(_ uint32, i int) bool {
+			push(w.mem, &g.First, uint32(len(g.To)))
+			end = append(end, w.end[i])
+			label(w.cellsOf(i))
+			for ; len(w.cut) > 0 && w.cut[0].state == i; w.cut = w.cut[1:] {
+				edge(w.cut[0].via, graph.None)
+			}
+			return false
+		},
+		func(_, via, to uint32, fresh bool) bool {
+			edge(via, to)
+			return fresh
+		})
+	push(w.mem, &g.First, uint32(len(g.To)))
+	const analysis = 64 // bytes a state, at most, that package graph takes from the heap
+	must(w.mem.Check(analysis * int64(g.Len())))
+	return g, end
+}

@@ -1,0 +1,107 @@
+package store
+
+import (
+	"errors"
+	"math/rand/v2"
+	"slices"
+	"testing"
+)
+
+func TestSetAgreesWithMap(t *testing.T) {
+	// The widest halves need slots of 7 bytes, and the narrowest repeat often.
+	for _, bits := range []int{4, 9, 16, 18, 23, PairBits} {
+		mem := NewMemory(0)
+		set, want, r := NewSet(mem), map[Pair]bool{}, rand.New(rand.NewPCG(1, uint64(bits)))
+		var all []Pair
+		for round := range 300 {
+			pairs := make([]Pair, 1+r.IntN(2000))
+			for i := range pairs {
+				limit := uint32(1) << (bits*(round+1)/300 + 1) / 2
+				if pairs[i] = MakePair(r.Uint32N(limit), r.Uint32N(limit)); len(all) > 0 && r.IntN(3) == 0 {
+					pairs[i] = all[r.IntN(len(all))]
+				}
+			}
+			fresh := make([]bool, len(pairs))
+			if err := set.Add(pairs, fresh, new(Scratch)); err != nil {
+				t.Fatal(err)
+			}
+			for i, p := range pairs {
+				if fresh[i] == want[p] {
+					t.Fatalf("%d bits, round %d: pair %x has fresh = %v", bits, round, p, fresh[i])
+				}
+				if want[p] = true; fresh[i] {
+					all = append(all, p)
+				}
+			}
+		}
+		size, positions := set.Freeze(), make([]int, len(all))
+		set.Locate(all, positions)
+		slices.Sort(positions)
+		if len(slices.Compact(positions)) != len(all) || slices.Max(positions) >= size {
+			t.Errorf("%d bits: positions are not distinct and below %d", bits, size)
+		}
+		mem.Close()
+	}
+}
+
+func TestInternerNumbersInOrder(t *testing.T) {
+	mem := NewMemory(0)
+	defer mem.Close()
+	table, want, r := NewInterner(mem, 2, 1<<20), map[[2]uint64]uint32{}, rand.New(rand.NewPCG(1, 2))
+	for range 200 {
+		keys, ids := make([]uint64, 2000), make([]uint32, 1000)
+		for i := range keys {
+			keys[i] = r.Uint64N(300) << 40
+		}
+		if err := table.Intern(keys, ids, new(Scratch)); err != nil {
+			t.Fatal(err)
+		}
+		for i, id := range ids {
+			key := [2]uint64(keys[2*i:])
+			if _, ok := want[key]; !ok {
+				want[key] = uint32(len(want))
+			}
+			if id != want[key] {
+				t.Fatalf("key %v has number %d, want %d", key, id, want[key])
+			}
+		}
+		back := make([]uint64, len(keys))
+		if table.Load(ids, back, 2); !slices.Equal(back, keys) {
+			t.Fatal("Load does not return the keys")
+		}
+	}
+}
+
+func TestQueueKeepsOrder(t *testing.T) {
+	mem := NewMemory(0)
+	defer mem.Close()
+	queue, r := NewQueue(mem), rand.New(rand.NewPCG(3, 4))
+	var put, taken Pair
+	for range 500 {
+		batch := make([]Pair, r.IntN(5000))
+		for i := range batch {
+			batch[i], put = put, put+1
+		}
+		if err := queue.Put(batch); err != nil {
+			t.Fatal(err)
+		}
+		batch = make([]Pair, r.IntN(min(int(put-taken), 3000)+1))
+		queue.Take(batch)
+		for _, got := range batch {
+			if taken++; got != taken-1 {
+				t.Fatalf("took %d, want %d", got, taken-1)
+			}
+		}
+	}
+}
+
+func TestLimitsAreErrors(t *testing.T) {
+	mem := NewMemory(1 << 20)
+	defer mem.Close()
+	if _, err := Alloc[byte](mem, 64<<20); !errors.Is(err, ErrMemory) {
+		t.Errorf("Alloc past the budget: %v", err)
+	}
+	if err := NewInterner(mem, 1, 2).Intern([]uint64{1, 2, 3}, make([]uint32, 3), new(Scratch)); !errors.Is(err, ErrFull) {
+		t.Errorf("Intern past the limit: %v", err)
+	}
+}

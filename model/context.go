@@ -1,0 +1,155 @@
+package model
+
+import (
+	"errors"
+	"fmt"
+	"strconv"
+
+	"github.com/canvassmc/canvass/model/internal/value"
+)
+
+// A Context is a handler's access to the system, for the length of one call.
+type Context[M any] struct {
+	self     ID
+	nodes    int
+	codec    *value.Codec
+	messages *value.Walker[M]
+	chooser  chooser
+	naming   bool
+
+	sent     []*Envelope[M]
+	choices  []choice
+	names    []string // of the choices, if naming
+	deferred bool
+
+	envelopes []Envelope[M] // allocated in bulk
+	key       []byte
+}
+
+// A chooser answers a handler's next choice among n options. It is given their
+// names if the context is naming.
+type chooser func(n int, names []string) int
+
+type choice struct{ picked, of int }
+
+// misuse is raised inside a handler that breaks the rules of a Context.
+type misuse struct{ error }
+
+// Self returns the node that takes the step.
+func (c *Context[M]) Self() ID { return c.self }
+
+// Peers returns the other nodes in ascending order, in a new slice.
+func (c *Context[M]) Peers() []ID {
+	peers := make([]ID, c.nodes-1)
+	for i := range peers {
+		peers[i] = ID(i + 1)
+		if peers[i] >= c.self {
+			peers[i]++
+		}
+	}
+	return peers
+}
+
+// Send puts a copy of m on the link to a node.
+func (c *Context[M]) Send(to ID, m M) {
+	if to < 1 || int(to) > c.nodes {
+		panic(misuse{fmt.Errorf("it sends %s to node %d, but the nodes are 1 to %d", value.Text(c.codec, m), to, c.nodes)})
+	}
+	if len(c.envelopes) == cap(c.envelopes) {
+		c.envelopes = make([]Envelope[M], 0, min(2*cap(c.envelopes)+4, 64))
+	}
+	c.envelopes = append(c.envelopes, Envelope[M]{From: c.self, To: to, Msg: m})
+	e := &c.envelopes[len(c.envelopes)-1]
+	c.messages.Detach(&e.Msg)
+	var err error
+	if c.key, _, err = c.messages.Append(c.key[:0], &e.Msg); err != nil {
+		panic(misuse{fmt.Errorf("it sends a message in which %w", err)})
+	}
+	e.key = string(c.key)
+	c.sent = append(c.sent, e)
+}
+
+// Broadcast sends m to every other node.
+func (c *Context[M]) Broadcast(m M) {
+	for to := ID(1); int(to) <= c.nodes; to++ {
+		if to != c.self {
+			c.Send(to, m)
+		}
+	}
+}
+
+// Defer leaves the message being received in flight; on a FIFO link, it holds
+// up those behind it. A handler that defers must not send or change its node.
+func (c *Context[M]) Defer() { c.deferred = true }
+
+// Pick returns one of the options, of which there must be some. An exhaustive
+// search tries each.
+func Pick[T, M any](c *Context[M], options []T) T {
+	if c.chooser == nil {
+		panic(misuse{errors.New("it calls Pick, which Init may not: choose in an action")})
+	}
+	if len(options) == 0 {
+		panic("Pick has no options")
+	}
+	var names []string
+	if c.naming {
+		names = make([]string, len(options))
+		for i, o := range options {
+			names[i] = text(c.codec, o)
+		}
+		distinguish(names)
+	}
+	i := c.chooser(len(options), names)
+	c.choices = append(c.choices, choice{i, len(options)})
+	if c.naming {
+		c.names = append(c.names, names[i])
+	}
+	return options[i]
+}
+
+func text[T any](c *value.Codec, v T) string {
+	if id, ok := any(v).(ID); ok {
+		return strconv.Itoa(int(id))
+	}
+	return value.Text(c, v)
+}
+
+// distinguish adds ~2, ~3 and so on to names that repeat.
+func distinguish(names []string) {
+	if len(names) < 2 {
+		return
+	}
+	count := make(map[string]int, len(names))
+	for i, name := range names {
+		for count[names[i]]++; count[names[i]] > 1; count[names[i]]++ {
+			names[i] = name + "~" + strconv.Itoa(count[name])
+			count[name]++
+		}
+	}
+}
+
+// following returns a chooser that repeats the choices made, and after them
+// takes each first option.
+func following(made []choice) chooser {
+	return func(n int, _ []string) int {
+		if len(made) == 0 {
+			return 0
+		}
+		next := made[0]
+		if made = made[1:]; next.of != n {
+			panic(misuse{errNotDeterministic})
+		}
+		return next.picked
+	}
+}
+
+// nextChoices returns the choices that come after made in lexical order, or nil
+// after the last.
+func nextChoices(made []choice) []choice {
+	for i := len(made) - 1; i >= 0; i-- {
+		if c := made[i]; c.picked+1 < c.of {
+			return append(made[:i:i], choice{c.picked + 1, c.of})
+		}
+	}
+	return nil
+}

@@ -1,0 +1,115 @@
+// Package model says what a message-passing system is and what one step of it
+// does.
+//
+// To describe a protocol, fill in a [System]; its handlers act through a
+// [Context], and properties read a [State]. The rest of the package serves
+// schedulers: a [World] takes steps in place, and a [Machine] lists what one
+// node can do next.
+package model
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+)
+
+// An ID names a node. Nodes are numbered from 1, so the zero ID is nobody.
+type ID int
+
+// MaxNodes is the size of the largest system.
+const MaxNodes = 1 << 14
+
+// A System is a set of nodes, each holding an N, that send each other Ms. Every
+// node has a link to every node.
+//
+// Both types are ordinary Go values. A struct field tagged `canvass:"-"` is no
+// part of the state, and must not affect what a handler does.
+//
+// The functions of a System must be deterministic, and must depend only on
+// their arguments: use [Pick] for a free choice. They are called many times and
+// from many goroutines. Only a function that is handed a *N may change it.
+type System[N, M any] struct {
+	// Name identifies the protocol in traces: a word, then any options, as in
+	// "complete-elect majority ports=ring".
+	Name    string
+	Nodes   int
+	Network Network
+
+	// Init, if set, gives each node its first state, and may send.
+	Init func(c *Context[M], n *N)
+	// Actions are what a node does unprompted: wake-ups, timers, requests.
+	Actions []Action[N, M]
+	// Receive handles one message, in one step.
+	Receive func(c *Context[M], n *N, from ID, m M)
+
+	// Crashes is the most crashes in one run. A node that is down takes no
+	// action, and what is delivered to it is lost.
+	Crashes int
+	// Recover, if set, restarts a crashed node, which otherwise stays down. It
+	// fills in n, the zero N, with what the node had kept durably in before.
+	Recover func(c *Context[M], n *N, before N)
+
+	// Bound prunes the states to search.
+	Bound Bound[N, M]
+
+	// Live says that a node cannot be copied, as when it holds closures. It is
+	// then rebuilt by running Init and its past events again.
+	Live bool
+	// Ignore names fields of other packages' types, as "package.Type.field",
+	// that are no part of the state.
+	Ignore []string
+
+	// Look, if set, says how to draw a node.
+	Look func(self ID, n N) Look
+}
+
+// An Action is a step that a node may take whenever its guard holds.
+type Action[N, M any] struct {
+	Name string
+	// When is the guard. Nil means always.
+	When func(self ID, n N) bool
+	Do   func(c *Context[M], n *N)
+	// Fair makes liveness assume that the action does not stay enabled for ever
+	// without being taken.
+	Fair bool
+}
+
+// A Bound keeps a search finite: a step to a state that fails either predicate
+// is not taken, and the run is cut short there rather than ended.
+type Bound[N, M any] struct {
+	// Name is how verdicts refer to the bound, as in "clocks up to 6".
+	Name string
+	// Node is asked of each node, and costs nothing.
+	Node func(n N) bool
+	// State is asked of the whole system. It slows a search severalfold.
+	State func(s State[N, M]) bool
+}
+
+// A Look is how a node is drawn.
+type Look struct {
+	Label  string // a word or two under its number
+	Group  ID     // nodes of one group share a colour; if 0, that of the parent
+	Parent ID     // drawn as an edge of a tree
+}
+
+func (s *System[N, M]) validate() error {
+	switch {
+	case s.Nodes < 1 || s.Nodes > MaxNodes:
+		return fmt.Errorf("a system has from 1 to %d nodes, not %d", MaxNodes, s.Nodes)
+	case s.Crashes < 0 || s.Crashes > 255:
+		return fmt.Errorf("a system has from 0 to 255 crashes, not %d", s.Crashes)
+	case s.Bound.Name == "" && (s.Bound.Node != nil || s.Bound.State != nil):
+		return errors.New("the bound needs a Name, for verdicts to cite")
+	}
+	named := map[string]bool{}
+	for i, a := range s.Actions {
+		switch {
+		case strings.TrimSpace(a.Name) == "" || a.Do == nil:
+			return fmt.Errorf("action %d needs a Name and a Do", i+1)
+		case named[a.Name]:
+			return fmt.Errorf("two actions are named %q", a.Name)
+		}
+		named[a.Name] = true
+	}
+	return nil
+}

@@ -16,8 +16,11 @@ import (
 // An ID names a node. Nodes are numbered from 1, so the zero ID is nobody.
 type ID int
 
-// MaxNodes is the size of the largest system.
-const MaxNodes = 1 << 14
+// The limits of a system.
+const (
+	MaxNodes   = 1 << 12
+	MaxCrashes = 255
+)
 
 // A System is a set of nodes, each holding an N, that send each other Ms. Every
 // node has a link to every node.
@@ -96,8 +99,8 @@ func (s *System[N, M]) validate() error {
 	switch {
 	case s.Nodes < 1 || s.Nodes > MaxNodes:
 		return fmt.Errorf("a system has from 1 to %d nodes, not %d", MaxNodes, s.Nodes)
-	case s.Crashes < 0 || s.Crashes > 255:
-		return fmt.Errorf("a system has from 0 to 255 crashes, not %d", s.Crashes)
+	case s.Crashes < 0 || s.Crashes > MaxCrashes:
+		return fmt.Errorf("a system has from 0 to %d crashes, not %d", MaxCrashes, s.Crashes)
 	case s.Bound.Name == "" && (s.Bound.Node != nil || s.Bound.State != nil):
 		return errors.New("the bound needs a Name, for verdicts to cite")
 	}

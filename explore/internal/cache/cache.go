@@ -76,6 +76,8 @@ func New[N, M any](m *model.Machine[N, M], opts Options[M]) (*Cache[N, M], error
 	c := &Cache[N, M]{Options: opts, sys: sys, letterIDs: map[letterKey]uint32{}}
 	c.Nodes = make([]Node, sys.Nodes)
 	c.crashes, c.Tallied = uint32(sys.Crashes), sys.Crashes > 0 || len(opts.Follow) > 0
+	// On a link that is a set, losing a message does not commute with resending it.
+	c.Commutes = sys.Bound.State == nil && (sys.Network.Consumes(model.Deliver) || !sys.Network.Lossy)
 	for _, chain := range opts.Follow {
 		c.limits = append(c.limits, chain.Limit)
 	}

@@ -91,6 +91,9 @@ type Memo struct {
 	Nodes []Node
 	// Tallied says that a state has a Tally after its cells.
 	Tallied bool
+	// Commutes says that steps of two nodes, once both are enabled, lead to one
+	// state in either order.
+	Commutes bool
 	// Roots are the initial states. All but the first follow a chain.
 	Roots [][]uint32
 

@@ -167,7 +167,7 @@ func (x *expander) expandOne(index int, pair store.Pair) (stop bool) {
 		locals, spill = locals<<localBits|uint64(c.Local), spill|uint64(c.Local)
 	}
 	mover := 0
-	if x.sleepy && !x.Bounded {
+	if x.sleepy && x.Memo.Commutes {
 		mover = int(pair >> moverShift)
 	}
 	forced := false

@@ -1,0 +1,138 @@
+package explore
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/canvassmc/canvass/model"
+	"github.com/canvassmc/canvass/properties"
+	"github.com/canvassmc/canvass/trace"
+)
+
+// Options tune an exhaustive search. The zero value is a good start. Any cap, and
+// the end of the context, makes the verdict [Incomplete].
+type Options struct {
+	// Workers is the number of goroutines; 0 means one for each core. No result
+	// depends on it.
+	Workers int
+	// NoReduce keeps the messages that can have no effect.
+	NoReduce bool
+	// MaxStates caps the states, unless it is 0.
+	MaxStates int
+	// MaxDepth caps the steps from the start, unless it is 0. It implies NoReduce.
+	MaxDepth int
+	// MaxMemory caps the bytes that the process takes on during the search; 0 means
+	// three quarters of what the machine or container has free.
+	MaxMemory int64
+	// From lists steps to take first; the search covers the runs that start so.
+	From []model.Step
+	// Progress, if set, is called many times a second, from any one goroutine.
+	Progress func(Progress)
+}
+
+// A Result is the answer of an exhaustive search.
+type Result struct {
+	Verdict Verdict
+	// Findings has a verdict for each property. The search stops at a violation,
+	// which may leave others Incomplete.
+	Findings []Finding
+
+	// Property is the one violated, and Counterexample the run that does it. A
+	// Sometimes that is never met has none.
+	Property       string
+	Counterexample *trace.Run
+	// Shortest says that no run violates Property in fewer steps, or gets to a
+	// loop that does in fewer.
+	Shortest bool
+
+	// Reason says what stopped an incomplete search.
+	Reason string
+	// Assumes lists the bounds and the fairness that the verdict rests on.
+	Assumes []string
+
+	// The states within Depth steps of the start, which are all if the search got
+	// to its end, and the steps that it finished taking from them.
+	States, Transitions, Depth int
+	// Reduced says that dead letters were dropped, which lowers those counts.
+	Reduced bool
+}
+
+// Check judges the properties under every interleaving of sys.
+func Check[N, M any](ctx context.Context, sys model.System[N, M], opts Options, props ...properties.Property[N, M]) (*Result, error) {
+	c, err := newChecker(ctx, sys, opts, props)
+	if err != nil {
+		return nil, err
+	}
+	result, err := c.run((*attempt[N, M]).check)
+	if err != nil || result.Counterexample == nil || result.Shortest {
+		return result, err
+	}
+	// Dead letters had to be put back into the run, so another may be shorter. That
+	// is worth a moment, but not a long search.
+	const moment = 2_000_000
+	opts.NoReduce, opts.MaxStates = true, moment
+	if plain, err := Check(ctx, sys, opts, named(props, result.Property)...); err == nil && plain.Property == result.Property {
+		result.Counterexample, result.Shortest = plain.Counterexample, true
+	}
+	return result, nil
+}
+
+// Costs are the least and the most that a run can cost. They are set only if the
+// verdict is [Holds].
+type Costs struct {
+	Result
+	// Fewest is the least cost of a run that ends, and Cheapest is such a run, or
+	// nil if none ends.
+	Fewest   int
+	Cheapest *trace.Run
+	// Most is the greatest cost of any run, and Dearest is such a run. If Dearest
+	// has a loop, there is no greatest.
+	Most    int
+	Dearest *trace.Run
+}
+
+// Cost finds the exact range of a cost over the runs of sys.
+func Cost[N, M any](ctx context.Context, sys model.System[N, M], opts Options, cost properties.Cost[M]) (*Costs, error) {
+	if cost == nil {
+		return nil, errors.New("there is no cost to measure")
+	}
+	c, err := newChecker(ctx, sys, opts, nil)
+	if err != nil {
+		return nil, err
+	}
+	c.costs = append(c.costs, cost)
+	var costs Costs
+	result, err := c.run(func(a *attempt[N, M]) error { return a.measure(cost, &costs) })
+	if err != nil {
+		return nil, err
+	}
+	if result.Verdict != Holds {
+		costs = Costs{}
+	}
+	costs.Result = *result
+	return &costs, nil
+}
+
+// assumptions returns what a verdict on sys rests on.
+func assumptions[N, M any](sys *model.System[N, M], props []properties.Property[N, M]) (list []string) {
+	if sys.Bound.Name != "" {
+		list = append(list, "the bound: "+model.Printable(sys.Bound.Name))
+	}
+	if !slices.ContainsFunc(props, func(p properties.Property[N, M]) bool { return p.Liveness() }) {
+		return list
+	}
+	fair := "weak fairness of deliveries"
+	if !sys.Network.Consumes(model.Deliver) {
+		fair += " (each message in flight is delivered again and again)"
+	}
+	if sys.Crashes > 0 && sys.Recover != nil {
+		fair += ", of recovery"
+	}
+	for _, a := range sys.Actions {
+		if a.Fair {
+			fair += ", of " + model.Printable(a.Name)
+		}
+	}
+	return append(list, fair+"; a run ends only where no step is left but faults")
+}

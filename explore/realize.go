@@ -1,0 +1,146 @@
+package explore
+
+import (
+	"errors"
+	"slices"
+
+	"github.com/canvassmc/canvass/explore/internal/cache"
+	"github.com/canvassmc/canvass/explore/internal/graph"
+	"github.com/canvassmc/canvass/model"
+	"github.com/canvassmc/canvass/properties"
+	"github.com/canvassmc/canvass/trace"
+)
+
+var errNoReplay = errors.New("a run that the search found does not replay: a handler or a property " +
+	"is not deterministic, or depends on something that is no part of the state")
+
+// refute makes a run that the search found the counterexample.
+func (a *attempt[N, M]) refute(found *graph.Lasso, props []properties.Property[N, M], drain bool) error {
+	run, err := a.realize(found, drain, props...)
+	if err != nil {
+		return err
+	}
+	if run.Expect.Violated == "" {
+		return errNoReplay
+	}
+	return a.violated(run, len(run.Steps)-run.Loop <= len(found.Stem))
+}
+
+func (a *attempt[N, M]) violated(run *trace.Run, shortest bool) error {
+	a.result.Property, a.result.Counterexample, a.result.Shortest = run.Expect.Violated, run, shortest
+	return nil
+}
+
+// realize replays a run of the search on the plain semantics, where it must violate
+// one of props if there are any. Dead letters are delivered where they are in the
+// way, and also at the end if drain is set.
+func (a *attempt[N, M]) realize(found *graph.Lasso, drain bool, props ...properties.Property[N, M]) (*trace.Run, error) {
+	t := &translator[N, M]{
+		cache: a.cache, runner: newRunner(a.machine, nil),
+		last: slices.Repeat([]uint32{cache.None}, len(a.cache.Nodes)),
+	}
+	t.world.Naming = true
+	t.observe = func(effect *model.Effect[M]) {
+		if effect.Event.Kind != model.Start {
+			t.named = append(t.named, effect.Step)
+		}
+	}
+	var run *trace.Run
+	loop, err := t.translate(found, drain)
+	if err == nil {
+		run, err = record(a.machine, props, t.named, loop)
+	}
+	switch {
+	case err != nil && !inapplicable(err):
+		return nil, err
+	case err == nil && (len(props) == 0 || run.Expect.Violated != ""):
+		return run, nil
+	case a.reduce:
+		return nil, a.plainly()
+	}
+	return nil, errNoReplay
+}
+
+// A translator turns transitions into named steps.
+type translator[N, M any] struct {
+	*runner[N, M]
+	cache *cache.Cache[N, M]
+	named []model.Step
+	last  []uint32 // the latest transition of each node
+}
+
+func (t *translator[N, M]) translate(found *graph.Lasso, drain bool) (loop int, err error) {
+	if err = t.reset(); err != nil {
+		return 0, err
+	}
+	if err = t.takeAll(found.Stem); err == nil && drain {
+		err = t.drain()
+	}
+	// The first laps may leave other dead letters stuck on a link than they found.
+	for laps := 0; laps < 4 && err == nil && len(found.Loop) > 0; laps++ {
+		key, start := t.world.Key(), len(t.named)
+		for i := 0; i < len(found.Loop) && err == nil; i++ {
+			err = errors.Join(t.takeAll(found.Loop[i:i+1]), t.drain())
+		}
+		if loop = len(t.named) - start; t.world.Key() == key {
+			break
+		}
+	}
+	return loop, err
+}
+
+func (t *translator[N, M]) takeAll(transitions []uint32) error {
+	for _, id := range transitions {
+		step := t.cache.Step(id)
+		want, choices := step.Event, step.Choices
+		same := func(e *model.Event[M]) bool {
+			return e.Kind == want.Kind && e.Node == want.Node && e.Action == want.Action &&
+				(e.Envelope == nil || e.Envelope.From == want.Envelope.From && e.Envelope.Key() == want.Envelope.Key())
+		}
+		inTheWay := func(e *model.Event[M]) bool {
+			return want.Envelope != nil && t.dead(e) && e.Node == want.Node && e.Envelope.From == want.Envelope.From
+		}
+		err := t.take(same, choices)
+		for errors.Is(err, model.ErrDisabled) && t.take(inTheWay, nil) == nil {
+			err = t.take(same, choices)
+		}
+		if err != nil {
+			return err
+		}
+		t.last[want.Node-1] = id
+	}
+	return nil
+}
+
+func (t *translator[N, M]) dead(e *model.Event[M]) bool {
+	return e.Kind == model.Deliver && t.cache.Dropped(e.Envelope, t.last[e.Node-1])
+}
+
+func (t *translator[N, M]) drain() error {
+	for t.violation == nil {
+		if err := t.take(t.dead, nil); errors.Is(err, model.ErrDisabled) {
+			break
+		} else if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// take takes the first event that matches.
+func (t *translator[N, M]) take(match func(*model.Event[M]) bool, choices []int) error {
+	events, err := t.world.Events()
+	if err != nil {
+		return t.absorb(err)
+	}
+	i := slices.IndexFunc(events, match)
+	if i < 0 {
+		return model.ErrDisabled
+	}
+	return t.took(t.world.Take(*events[i], func(options int) (picked int) {
+		if len(choices) > 0 {
+			picked, choices = min(choices[0], options-1), choices[1:]
+		}
+		return picked
+	}))
+}

@@ -1,0 +1,291 @@
+package explore
+
+import (
+	"errors"
+	"fmt"
+	"runtime/debug"
+	"slices"
+
+	"github.com/canvassmc/canvass/model"
+	"github.com/canvassmc/canvass/properties"
+)
+
+// A runner follows one run on the plain semantics, and judges its properties.
+type runner[N, M any] struct {
+	machine  *model.Machine[N, M]
+	world    *model.World[N, M]
+	props    []properties.Property[N, M]
+	monitors []monitor
+	current  int // the property being evaluated
+
+	steps     int
+	violation *violation
+	ended     bool
+	// observe, if set, sees each start-up and step.
+	observe func(*model.Effect[M])
+}
+
+// A monitor is what must be remembered of a run to judge one property.
+type monitor struct {
+	met   bool // the goal holds now; for Sometimes, it has held
+	owed  bool // the goal has not held since the step numbered since
+	since int
+	cost  int
+
+	chainOf []int32 // for each message, an index in chains, or -1
+	chains  []chain
+}
+
+type chain struct {
+	size, step int
+	from       model.ID
+}
+
+type violation struct {
+	property string
+	err      error
+	stack    string
+}
+
+func newRunner[N, M any](m *model.Machine[N, M], props []properties.Property[N, M]) *runner[N, M] {
+	return &runner[N, M]{machine: m, world: model.NewWorld(m), props: props, monitors: make([]monitor, len(props))}
+}
+
+func (r *runner[N, M]) violate(i int, err error) {
+	if r.violation == nil && err != nil {
+		r.violation = &violation{property: r.props[i].Name, err: err}
+	}
+}
+
+// absorb turns a panic of the protocol into a violation, and returns other errors.
+func (r *runner[N, M]) absorb(err error) error {
+	if p, ok := errors.AsType[*model.PanicError](err); ok {
+		if r.violation == nil {
+			r.violation = &violation{Panic, &properties.Blame{Reason: p.Error(), Nodes: []model.ID{p.Node}}, p.Stack}
+		}
+		return nil
+	}
+	return err
+}
+
+// catch makes a panic in a property a violation of it.
+func (r *runner[N, M]) catch() {
+	if v := recover(); v != nil && r.violation == nil {
+		r.violation = &violation{r.props[r.current].Name, fmt.Errorf("the property panicked: %v", v), string(debug.Stack())}
+	}
+}
+
+func (r *runner[N, M]) reset() error {
+	r.steps, r.violation, r.ended = 0, nil, false
+	for i := range r.monitors {
+		m := &r.monitors[i]
+		*m = monitor{owed: r.props[i].Kind == properties.KindEventually, chainOf: m.chainOf[:0], chains: m.chains[:0]}
+	}
+	err := r.world.Reset(func(effect *model.Effect[M]) {
+		r.count(effect)
+		if r.observe != nil {
+			r.observe(effect)
+		}
+	})
+	if err == nil {
+		r.look()
+	}
+	return r.absorb(err)
+}
+
+// took judges the result of trying a step, and returns any error that is no
+// violation.
+func (r *runner[N, M]) took(effect *model.Effect[M], err error) error {
+	if err != nil && (r.absorb(err) != nil || effect == nil) {
+		return r.absorb(err)
+	}
+	r.steps++
+	if r.observe != nil {
+		r.observe(effect)
+	}
+	if err == nil {
+		r.count(effect)
+		r.look()
+	}
+	return nil
+}
+
+// count judges the properties of steps.
+func (r *runner[N, M]) count(effect *model.Effect[M]) {
+	defer r.catch()
+	for i := range r.props {
+		p, m := &r.props[i], &r.monitors[i]
+		switch r.current = i; p.Kind {
+		case properties.KindCost:
+			if m.cost += p.Cost(effect.Event, effect.Sent); m.cost > p.Limit {
+				r.violate(i, fmt.Errorf("the run has cost %d, and the limit is %d", m.cost, p.Limit))
+			}
+		case properties.KindChain:
+			r.extendChains(i, effect)
+		default:
+		}
+	}
+}
+
+func (r *runner[N, M]) extendChains(i int, effect *model.Effect[M]) {
+	p, m, cause := &r.props[i], &r.monitors[i], int32(-1)
+	if e := effect.Event.Envelope; e != nil {
+		cause = m.chainOf[e.Serial()]
+	}
+	for _, e := range effect.Sent {
+		in := cause
+		switch p.Link(e.Msg) {
+		case properties.Opens:
+			in, m.chains = int32(len(m.chains)), append(m.chains, chain{step: r.steps, from: e.From})
+		case properties.Apart:
+			in = -1
+		default:
+		}
+		if m.chainOf = append(m.chainOf, in); in < 0 {
+			continue
+		}
+		c := &m.chains[in]
+		if c.size++; c.size > p.Limit {
+			r.violate(i, properties.Errorf("what node %d began at step %d has taken %d messages, and the limit is %d",
+				c.from, c.step, c.size, p.Limit))
+		}
+	}
+}
+
+// look judges the properties of states.
+func (r *runner[N, M]) look() {
+	defer r.catch()
+	state := r.world.State()
+	for i := range r.props {
+		p, m := &r.props[i], &r.monitors[i]
+		switch r.current = i; {
+		case p.Kind == properties.KindAlways:
+			if err := p.Check(state); err != nil {
+				r.violate(i, err)
+			}
+		case p.Kind == properties.KindSometimes:
+			m.met = m.met || p.Goal(state)
+		case p.Goal != nil:
+			if !m.owed && p.Trigger != nil && p.Trigger(state) {
+				m.owed, m.since = true, r.steps
+			}
+			m.met = p.Goal(state)
+			m.owed = m.owed && !m.met
+		}
+	}
+}
+
+// finish judges the run as ended, if it has.
+func (r *runner[N, M]) finish() error {
+	if r.violation != nil {
+		return nil
+	}
+	var err error
+	if r.ended, err = r.world.Ended(); r.ended {
+		r.judgeEnd()
+	}
+	return r.absorb(err)
+}
+
+func (r *runner[N, M]) judgeEnd() {
+	defer r.catch()
+	for i := range r.props {
+		p, m := &r.props[i], &r.monitors[i]
+		switch r.current = i; {
+		case p.Kind == properties.KindAtEnd || p.Kind == properties.KindTerminates:
+			r.violate(i, p.Check(r.world.State()))
+		case m.owed:
+			r.violate(i, r.unpaid(i, "the run ends"))
+		case p.Kind == properties.KindEventuallyAlways && !m.met:
+			r.violate(i, errors.New("the run ends in a state where it does not hold"))
+		}
+	}
+}
+
+func (r *runner[N, M]) unpaid(i int, how string) error {
+	if r.props[i].Trigger == nil {
+		return fmt.Errorf("%s without its ever holding", how)
+	}
+	return fmt.Errorf("the trigger holds after step %d, and %s without the goal", r.monitors[i].since, how)
+}
+
+// errOpenLoop says that a loop does not lead back to the state it began in.
+var errOpenLoop = errors.New("the loop does not come back to the state that it began in")
+
+// A lap watches the steps of a loop.
+type lap struct {
+	start    string
+	starved  []model.Duty // pending all along, and never discharged
+	met, not []bool       // for each property, whether its goal ever held, or ever failed
+}
+
+// beforeLoopStep is called in each state of a loop, with nil in the first.
+func (r *runner[N, M]) beforeLoopStep(l *lap, step model.Step) (*lap, error) {
+	enabled, err := r.world.Enabled()
+	var pending []model.Duty
+	for _, e := range enabled {
+		if duty, ok := r.machine.Duty(e.Event); ok && !e.Kind.Fault() {
+			pending = append(pending, duty)
+		}
+	}
+	if l == nil {
+		l = &lap{r.world.Key(), pending, make([]bool, len(r.props)), make([]bool, len(r.props))}
+	}
+	l.starved = slices.DeleteFunc(l.starved, func(d model.Duty) bool { return !slices.Contains(pending, d) })
+	if e, missing := r.world.Find(step); missing == nil {
+		if duty, ok := r.machine.Duty(e); ok {
+			l.starved = slices.DeleteFunc(l.starved, func(d model.Duty) bool { return d == duty })
+		}
+	}
+	for i, m := range r.monitors {
+		l.met[i], l.not[i] = l.met[i] || m.met, l.not[i] || !m.met
+	}
+	return l, r.absorb(err)
+}
+
+func (r *runner[N, M]) judgeLoop(l *lap) error {
+	if r.world.Key() != l.start {
+		return errOpenLoop
+	}
+	for i, p := range r.props {
+		switch {
+		case p.Kind == properties.KindTerminates:
+			r.violate(i, errors.New("the run never ends"))
+		case len(l.starved) > 0:
+		case r.monitors[i].owed && !l.met[i]:
+			r.violate(i, r.unpaid(i, "the run loops fairly for ever"))
+		case p.Kind == properties.KindEventuallyAlways && l.not[i]:
+			r.violate(i, errors.New("the run loops fairly for ever, and it fails on every lap"))
+		}
+	}
+	return nil
+}
+
+// play runs the steps from the start, the last so many as a loop, until one
+// violates a property. After an error, r.steps is the index of the step at fault.
+func (r *runner[N, M]) play(steps []model.Step, loop int) error {
+	err := r.reset()
+	var l *lap
+	for err == nil && r.violation == nil && r.steps < len(steps) {
+		step := steps[r.steps]
+		if r.steps >= len(steps)-loop {
+			l, err = r.beforeLoopStep(l, step)
+		}
+		if err == nil && r.violation == nil {
+			err = r.took(r.world.Apply(step))
+		}
+	}
+	switch {
+	case err != nil || r.violation != nil:
+		return err
+	case l != nil:
+		return r.judgeLoop(l)
+	}
+	return r.finish()
+}
+
+// inapplicable reports whether err says that a trace does not fit its system.
+func inapplicable(err error) bool {
+	return errors.Is(err, model.ErrDisabled) || errors.Is(err, model.ErrChoices) ||
+		errors.Is(err, model.ErrBeyondBound) || errors.Is(err, errOpenLoop)
+}

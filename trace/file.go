@@ -1,0 +1,92 @@
+package trace
+
+import (
+	"bytes"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/natefinch/atomic"
+)
+
+const extension = ".trace"
+
+// Load reads a trace file.
+func Load(path string) (*Trace, error) {
+	f, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer f.Close()
+	data, err := io.ReadAll(io.LimitReader(f, MaxSize+1))
+	if err != nil {
+		return nil, err
+	}
+	return Parse(path, data)
+}
+
+// Files returns path if it is a file, and otherwise the .trace files at any depth
+// below it. If there are none, the error is [fs.ErrNotExist].
+func Files(path string) (files []string, err error) {
+	if info, err := os.Stat(path); err != nil || !info.IsDir() {
+		return []string{path}, err
+	}
+	// The separator makes the walk enter a folder that is a symbolic link.
+	err = filepath.WalkDir(path+string(filepath.Separator), func(file string, entry fs.DirEntry, err error) error {
+		if err == nil && !entry.IsDir() && strings.EqualFold(filepath.Ext(file), extension) {
+			files = append(files, file)
+		}
+		return err
+	})
+	if err == nil && len(files) == 0 {
+		err = fmt.Errorf("%s holds no %s file: %w", path, extension, fs.ErrNotExist)
+	}
+	return files, err
+}
+
+// Save writes the trace to a file, unless it is too large to be read back.
+func (t *Trace) Save(path string) error {
+	data := t.Bytes()
+	if len(data) > MaxSize {
+		return fmt.Errorf("%s: the trace needs more than the %d MiB that a file may have", path, MaxSize>>20)
+	}
+	return WriteFile(path, data)
+}
+
+// SaveIn writes the trace into a folder, under a name made from its contents, and
+// returns the path.
+func (t *Trace) SaveIn(dir string) (string, error) {
+	sum := sha256.Sum256(t.Bytes())
+	path := filepath.Join(dir, fmt.Sprintf("%x%s", sum[:6], extension))
+	if _, err := Load(path); err == nil {
+		return path, nil // and any comments added to it stay
+	}
+	return path, t.Save(path)
+}
+
+// WriteFile replaces a file in one step, so that no reader sees part of it. It
+// makes the folder if need be.
+func WriteFile(path string, data []byte) error {
+	info, err := os.Stat(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
+			return err
+		}
+		if err := atomic.WriteFile(path, bytes.NewReader(data)); err != nil {
+			return err
+		}
+		return os.Chmod(path, 0o644)
+	}
+	if err == nil && !info.Mode().IsRegular() {
+		return fmt.Errorf("%s is not a regular file", path)
+	}
+	if path, err = filepath.EvalSymlinks(path); err != nil {
+		return err
+	}
+	return atomic.WriteFile(path, bytes.NewReader(data))
+}

@@ -1,0 +1,134 @@
+package trace
+
+import (
+	"fmt"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/canvassmc/canvass/model"
+)
+
+// A Run is a trace that has been replayed, with what each step did. Its Expect is
+// the outcome that it had.
+type Run struct {
+	Trace
+
+	// Reason says how the property was violated, and Blamed by which nodes.
+	Reason string
+	Blamed []model.ID
+	// Stack is that of the panic that ended the run, if one did.
+	Stack string
+
+	// Starts has a frame for each node's start-up, and Frames one for each step.
+	Starts, Frames []Frame
+	// Messages are all that were sent, in order.
+	Messages []Message
+}
+
+// A Frame is what one step did to its node.
+type Frame struct {
+	Changes []Change // at start-up, every field
+	Look    model.Look
+	Down    bool
+	Handled int   // an index in Run.Messages, or -1
+	Sent    []int // indexes in Run.Messages
+}
+
+// A Change is a field that took a new value.
+type Change struct{ Field, From, To string }
+
+// A Message is in flight after the steps numbered Sent up to, but not including,
+// Gone. Steps are numbered from 1, and start-up is 0.
+type Message struct {
+	From, To   model.ID
+	Text       string
+	Sent, Gone int
+}
+
+// Headline says what the run shows, in one line.
+func (r *Run) Headline() string {
+	steps := count(len(r.Steps), "step")
+	if r.Loop > 0 {
+		steps = fmt.Sprintf("%s, then a loop of %d", count(len(r.Steps)-r.Loop, "step"), r.Loop)
+	}
+	switch {
+	case r.Expect.Violated != "":
+		return fmt.Sprintf("%s is violated after %s", model.Printable(r.Expect.Violated), steps)
+	case r.Expect.Ends:
+		return fmt.Sprintf("the run ends after %s and %s", steps, count(len(r.Messages), "message"))
+	}
+	return "a run of " + steps
+}
+
+// Effects returns what a frame changed and sent, in words.
+func (r *Run) Effects(f Frame) string {
+	var changes, sends []string
+	for _, c := range f.Changes {
+		changes = append(changes, fmt.Sprintf("%s %s → %s", c.Field, c.From, c.To))
+	}
+	for i, index := range f.Sent {
+		m := r.Messages[index]
+		if i > 0 && m.Text == r.Messages[f.Sent[i-1]].Text {
+			sends[len(sends)-1] += fmt.Sprintf(", %d", m.To)
+		} else {
+			sends = append(sends, fmt.Sprintf("%s to %d", m.Text, m.To))
+		}
+	}
+	var parts []string
+	if len(changes) > 0 {
+		parts = append(parts, strings.Join(changes, ", "))
+	}
+	if len(sends) > 0 {
+		parts = append(parts, "sends "+strings.Join(sends, " and "))
+	}
+	return strings.Join(parts, "; ")
+}
+
+// InFlight returns the messages left in flight, each in a phrase.
+func (r *Run) InFlight() (left []string) {
+	for _, m := range r.Messages {
+		if m.Gone > len(r.Steps) {
+			left = append(left, fmt.Sprintf("%s from %d to %d", m.Text, m.From, m.To))
+		}
+	}
+	return left
+}
+
+// String tells the run: its outcome, a line for each step, and what is left in
+// flight.
+func (r *Run) String() string {
+	var b strings.Builder
+	b.WriteString(r.Headline())
+	if r.Reason != "" {
+		b.WriteString(": " + r.Reason)
+	}
+	fmt.Fprintf(&b, "\n(%s)\n\n", r.System())
+	const widest = 48
+	width := 0
+	for _, step := range r.Steps {
+		width = max(width, min(utf8.RuneCountInString(step.String()), widest))
+	}
+	line := func(number string, step model.Step, effects string) {
+		b.WriteString(strings.TrimRight(fmt.Sprintf("%4s node %-*s  %s", number, width, step, effects), " ") + "\n")
+	}
+	for i, f := range r.Starts {
+		if len(f.Sent) > 0 {
+			line("", model.Step{Kind: model.Start, Node: model.ID(i + 1)}, r.Effects(Frame{Sent: f.Sent}))
+		}
+	}
+	for i, step := range r.Steps {
+		if i == len(r.Steps)-r.Loop {
+			b.WriteString("     from here the steps repeat for ever:\n")
+		}
+		line(fmt.Sprintf("%d.", i+1), step, r.Effects(r.Frames[i]))
+	}
+	left := "nothing"
+	if all := r.InFlight(); len(all) > 0 {
+		left = strings.Join(all, "; ")
+	}
+	fmt.Fprintf(&b, "\nin flight: %s\n", left)
+	if r.Stack != "" {
+		b.WriteString("\n" + r.Stack)
+	}
+	return b.String()
+}

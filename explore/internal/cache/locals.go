@@ -124,7 +124,7 @@ func (s *site[N, M]) transition(l *local[N, M], e model.Event[M], letter uint32,
 	case t.crash:
 		t.Flags |= Counted
 	case next == l && !s.sys.Network.Consumes(model.Deliver) && !t.consumes:
-		t.Flags |= Resend
+		t.Flags = t.Flags&^Forced | Resend
 	}
 	return t
 }

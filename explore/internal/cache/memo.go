@@ -10,6 +10,8 @@ package cache
 import (
 	"math/bits"
 	"sync/atomic"
+
+	"github.com/canvassmc/canvass/explore/internal/prefetch"
 )
 
 // None is no letter.
@@ -24,11 +26,11 @@ const (
 	Pruned                    // it leads beyond the bound
 	Failed                    // its handler panicked or broke a rule
 	Counted                   // it reads or changes the Tally
-	Resend                    // it is a step only if it puts something new in flight
+	Resend                    // it is a step, and forced, only if it puts something new in flight
 	Fanout                    // it sends more than one message
 
 	// Special moves need a look in each state to tell whether they are steps.
-	Special = Failed | Counted | Resend
+	Special = Pruned | Failed | Counted | Resend
 )
 
 // A Cell is what a search needs to know of one.
@@ -135,19 +137,29 @@ type Node struct {
 	_ [64]byte // keeps one node's writes out of the cache line of the next
 }
 
-// Cell returns a cell whose moves are known.
-func (n *Node) Cell(id uint32) *Cell {
-	if c := n.cells.at(id); atomic.LoadUint32(&c.first) != 0 {
+// Known returns a cell if its moves are known, and otherwise nil.
+func (n *Node) Known(id uint32) *Cell {
+	if c := &(*n.cells.all.Load())[id]; atomic.LoadUint32(&c.first) != 0 {
 		return c
 	}
-	return n.learner.learnMoves(id)
+	return nil
 }
 
-// Len returns the number of moves that the cell has.
-func (c *Cell) Len() int { return int(c.count) }
+// Learn returns a cell whose moves are known.
+func (n *Node) Learn(id uint32) *Cell { return n.learner.learnMoves(id) }
 
-// Moves returns the moves of c, in an order that no numbering affects.
-func (n *Node) Moves(c *Cell) []Move { return (*n.moves.all.Load())[c.first-1:][:c.count] }
+// Moves returns the moves of all the cells known so far.
+func (n *Node) Moves() []Move { return *n.moves.all.Load() }
+
+// Moves returns where those of c lie in [Node.Moves]. No numbering affects their
+// order.
+func (c *Cell) Moves() (first uint32, count int) { return c.first - 1, int(c.count) }
+
+// Expect prefetches what Arrive will read.
+func (n *Node) Expect(cell, letter uint32) {
+	t := n.arrivals.Load()
+	prefetch.At(t.slots, int(t.home(cell, letter)))
+}
 
 // Arrive returns what a cell becomes when a letter is sent to it.
 func (n *Node) Arrive(cell, letter uint32) uint32 {
@@ -191,10 +203,14 @@ type arrival struct {
 	letter, next uint32
 }
 
+func (t *arrivals) home(cell, letter uint32) uint64 {
+	i, _ := bits.Mul64((uint64(cell)<<32|uint64(letter))*0x9e3779b97f4a7c15, uint64(len(t.slots)))
+	return i
+}
+
 // find returns the slot of a cell and a letter, or else a free one.
 func (t *arrivals) find(cell, letter uint32) (*arrival, bool) {
-	i, _ := bits.Mul64((uint64(cell)<<32|uint64(letter))*0x9e3779b97f4a7c15, uint64(len(t.slots)))
-	for ; ; i++ {
+	for i := t.home(cell, letter); ; i++ {
 		if i == uint64(len(t.slots)) {
 			i = 0
 		}

@@ -2,10 +2,10 @@ package search
 
 import (
 	"math/rand/v2"
-	"slices"
 	"sync/atomic"
 
 	"github.com/canvassmc/canvass/explore/internal/graph"
+	"github.com/canvassmc/canvass/explore/internal/prefetch"
 	"github.com/canvassmc/canvass/explore/internal/store"
 )
 
@@ -20,15 +20,15 @@ type descent struct {
 	quit   *atomic.Bool
 	rand   *rand.Rand
 	frames []*frame
+	best   []int
 	recent []int // a lossy set of positions
 }
 
 type frame struct {
 	states []store.Pair
 	at     []int
-	first  []int
+	edges  []edge
 	to     []int // positions
-	via    []uint32
 	open   []opening
 }
 
@@ -81,8 +81,7 @@ func (d *descent) value(at int) int {
 // open fills in the steps of f.states.
 func (d *descent) open(f *frame) {
 	d.expand(f.states)
-	f.first, f.via = append(f.first[:0], d.first...), append(f.via[:0], d.via...)
-	f.to = slices.Grow(f.to[:0], len(d.to))[:len(d.to)]
+	f.edges, f.to = append(f.edges[:0], d.edges...), sized(f.to, len(d.to))
 	d.visited.Locate(d.to, f.to)
 }
 
@@ -107,12 +106,14 @@ func (d *descent) settle(batch []opening, depth int) bool {
 		return false
 	}
 	d.open(f)
-	f.open = slices.Grow(f.open, len(f.to))[:len(f.to)]
+	f.open = sized(f.open, len(f.to))
+	for _, at := range f.to {
+		prefetch.At(d.most, at/4)
+	}
 	n := 0
 	for e, at := range f.to {
-		// No branch, so that the loads overlap.
 		f.open[n] = opening{d.to[e], at}
-		n += int(uint(d.value(at)-1) >> 63)
+		n += one(d.value(at) == 0)
 	}
 	if batches := (n + d.batch - 1) / d.batch; batches > 0 {
 		offset := d.rand.IntN(batches)
@@ -123,11 +124,13 @@ func (d *descent) settle(batch []opening, depth int) bool {
 			}
 		}
 	}
+	d.best = sized(d.best, len(f.at))
+	clear(d.best)
+	for i, e := range f.edges {
+		d.best[e.from] = max(d.best[e.from], d.prices[e.via]+d.value(f.to[i]))
+	}
 	for i, at := range f.at {
-		best := 1
-		for e := f.first[i]; e < f.first[i+1]; e++ {
-			best = max(best, d.prices[f.via[e]]+d.value(f.to[e]))
-		}
+		best := max(d.best[i], 1)
 		if best > 255 {
 			return false
 		}
@@ -147,9 +150,9 @@ func (d *descent) follow(from opening) *graph.Lasso {
 			return run
 		}
 		e := 0
-		for d.prices[f.via[e]]+d.value(f.to[e]) != want {
+		for d.prices[f.edges[e].via]+d.value(f.to[e]) != want {
 			e++
 		}
-		run.Stem, from = append(run.Stem, f.via[e]), opening{d.to[e], f.to[e]}
+		run.Stem, from = append(run.Stem, f.edges[e].via), opening{d.to[e], f.to[e]}
 	}
 }

@@ -52,13 +52,27 @@ type Space struct {
 	split   int // the words in the first half
 	words   int
 	fields  []field // of each cell
-	mask    uint64  // of a field
 	roots   []store.Pair
 	visited *store.Set
 	batch   int
 }
 
-type field struct{ word, shift uint16 }
+// A field is where a cell lies in the words of a state.
+type field struct {
+	mask        uint32
+	word, shift uint16
+}
+
+func (f field) get(state []uint64) uint32 { return uint32(state[f.word]>>(f.shift&63)) & f.mask }
+
+func (f field) set(state []uint64, cell uint32) {
+	if cell > f.mask {
+		panic(errNarrow)
+	}
+	state[f.word] = state[f.word]&^(uint64(f.mask)<<(f.shift&63)) | uint64(cell)<<(f.shift&63)
+}
+
+var errNarrow = &abort{ErrNarrow}
 
 // New returns the space of cfg.Memo. Like every function here, it must be called
 // under [Guard].
@@ -68,16 +82,24 @@ func New(cfg Config) *Space {
 	if cfg.Wide || length <= 4 {
 		perWord = 2
 	}
-	s := &Space{Config: cfg, mask: 1<<(64/perWord) - 1, batch: max(1, min(Batch, 1<<15/(length*length)))}
+	s := &Space{Config: cfg, batch: max(1, min(Batch, 1<<15/(length*length)))}
 	for h, cells := range []int{length / 2, length - length/2} {
 		for i := range cells {
-			s.fields = append(s.fields, field{uint16(s.words + i/perWord), uint16(i % perWord * (64 / perWord))})
+			s.fields = append(s.fields, field{1<<(64/perWord) - 1, uint16(s.words + i/perWord), uint16(i % perWord * (64 / perWord))})
 		}
 		width := max(1, (cells+perWord-1)/perWord)
 		s.halves[h] = store.NewInterner(cfg.Watch.Memory, width, 1<<store.PairBits-1)
 		s.split, s.words = s.words, s.words+width
 	}
-	s.roots = s.newExpander().name(cfg.Memo.Roots)
+	for _, root := range cfg.Memo.Roots {
+		state, ids := make([]uint64, s.words), make([]uint32, 2)
+		for i, cell := range root {
+			s.fields[i].set(state, cell)
+		}
+		must(s.halves[0].Intern(state[:s.split], ids[:1], new(store.Scratch)))
+		must(s.halves[1].Intern(state[s.split:], ids[1:], new(store.Scratch)))
+		s.roots = append(s.roots, store.MakePair(ids[0], ids[1]))
+	}
 	return s
 }
 
@@ -124,7 +146,7 @@ type abort struct{ error }
 
 func must(err error) {
 	if err != nil {
-		panic(abort{err})
+		panic(&abort{err})
 	}
 }
 
@@ -134,7 +156,7 @@ func Guard(f func() error) (err error) {
 	defer func() {
 		switch r := recover().(type) {
 		case nil:
-		case abort:
+		case *abort:
 			err = r.error
 		default:
 			err = fmt.Errorf("panic: %v\n\n%s", r, debug.Stack())

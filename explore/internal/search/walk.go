@@ -75,18 +75,19 @@ func (w *walk) run(roots []store.Pair, reach func(at uint32, i int) bool, admit 
 		w.expand(batch)
 		known := uint32(w.index.Len())
 		number(w.to)
-		for i := range w.end {
+		e := 0
+		for i := range batch {
 			at := uint32(start + i)
 			if reach(at, i) {
 				return at
 			}
-			for e := w.first[i]; e < w.first[i+1]; e++ {
+			for ; e < len(w.edges) && int(w.edges[e].from) == i; e++ {
 				fresh := ids[e] == known
 				if fresh {
 					known++
 				}
-				if admit(at, w.via[e], ids[e], fresh) {
-					push(w.mem, &w.visits, visit{w.to[e], at, w.via[e]})
+				if admit(at, w.edges[e].via, ids[e], fresh) {
+					push(w.mem, &w.visits, visit{w.to[e], at, w.edges[e].via})
 				}
 			}
 		}
@@ -119,8 +120,8 @@ func (s *Space) Find(judge Judge) (*graph.Lasso, error) {
 		return nil, errors.New("a property gave two answers for one state: it must depend on nothing else")
 	}
 	run := w.pathTo(at)
-	if w.failed != cache.None {
-		run.Stem = append(run.Stem, w.failed)
+	if w.failure != cache.None {
+		run.Stem = append(run.Stem, w.failure)
 	}
 	return run, nil
 }
@@ -191,7 +192,7 @@ func (s *Space) Graph(label func(state []uint32)) (g *graph.Graph, end []bool) {
 			push(w.mem, &g.First, uint32(len(g.To)))
 			end = append(end, w.end[i])
 			label(w.cellsOf(i))
-			for ; len(w.cut) > 0 && w.cut[0].state == i; w.cut = w.cut[1:] {
+			for ; len(w.cut) > 0 && int(w.cut[0].from) == i; w.cut = w.cut[1:] {
 				edge(w.cut[0].via, graph.None)
 			}
 			return false

@@ -2,9 +2,11 @@ package store
 
 import (
 	"math/bits"
-	"runtime"
+	"slices"
 	"sync"
 	"sync/atomic"
+
+	"github.com/canvassmc/canvass/explore/internal/prefetch"
 )
 
 // An Interner numbers keys of a fixed count of words, from 0 in the order first
@@ -44,6 +46,9 @@ func (t *Interner) Load(ids []uint32, out []uint64, stride int) {
 	t.moving.RLock()
 	defer t.moving.RUnlock()
 	keys, width := t.keys, t.width
+	for _, id := range ids {
+		prefetch.At(keys, int(id)*width)
+	}
 	for i, id := range ids {
 		for w := range width {
 			out[i*stride+w] = keys[int(id)*width+w]
@@ -68,33 +73,15 @@ type Scratch struct {
 	order  []int32
 }
 
+func sized[T any](s []T, n int) []T { return slices.Grow(s[:0], n)[:n] }
+
 const absent = ^uint32(0)
 
 // Intern sets ids to the numbers of the keys, which lie end to end.
 func (t *Interner) Intern(keys []uint64, ids []uint32, s *Scratch) error {
 	width := t.width
-	hashes, missing := s.hashes[:0], s.order[:0]
-	for i := range ids {
-		hashes = append(hashes, hashWords(keys[i*width:][:width]))
-	}
-	t.moving.RLock()
-	for i, h := range hashes {
-		ids[i] = atomic.LoadUint32(&t.index[t.home(h)])
-	}
-	var touched uint64
-	for _, slot := range ids {
-		if slot != 0 {
-			touched += t.keys[int(slot&t.idMask-1)*width]
-		}
-	}
-	runtime.KeepAlive(touched)
-	for i, h := range hashes {
-		if ids[i], _ = t.find(keys[i*width:][:width], h); ids[i] == absent {
-			missing = append(missing, int32(i))
-		}
-	}
-	t.moving.RUnlock()
-	s.hashes, s.order = hashes, missing
+	s.hashes, s.order = sized(s.hashes, len(ids)), sized(s.order, len(ids))
+	hashes, missing := s.hashes, t.lookUp(keys, ids, s)
 	if len(missing) == 0 {
 		return nil
 	}
@@ -118,6 +105,47 @@ func (t *Interner) Intern(keys []uint64, ids []uint32, s *Scratch) error {
 		ids[i] = id
 	}
 	return nil
+}
+
+// lookUp sets the ids of the keys that are there, and returns the indexes of the rest.
+func (t *Interner) lookUp(keys []uint64, ids []uint32, s *Scratch) []int32 {
+	t.moving.RLock()
+	defer t.moving.RUnlock()
+	width, hashes, rest, count := t.width, s.hashes, s.order, 0
+	for i := range ids {
+		hashes[i] = hashWords(keys[i*width:][:width])
+		prefetch.At(t.index, t.home(hashes[i]))
+	}
+	for i, h := range hashes {
+		ids[i] = t.candidate(h)
+		prefetch.At(t.keys, int(ids[i])*width)
+	}
+	for i, id := range ids {
+		var difference uint64
+		for w := 0; w < width && id != absent; w++ {
+			difference |= keys[i*width+w] ^ t.keys[int(id)*width+w]
+		}
+		if difference != 0 {
+			ids[i], _ = t.find(keys[i*width:][:width], hashes[i])
+		}
+		if ids[i] == absent {
+			rest[count] = int32(i)
+			count++
+		}
+	}
+	return rest[:count]
+}
+
+// candidate returns the number of the first key that looks as if its hash were h.
+func (t *Interner) candidate(h uint64) uint32 {
+	for at := t.home(h); ; at++ {
+		if at == len(t.index) {
+			at = 0
+		}
+		if slot := atomic.LoadUint32(&t.index[at]); slot == 0 || (slot^uint32(h))&^t.idMask == 0 {
+			return slot&t.idMask - 1
+		}
+	}
 }
 
 // find returns the number of key, or absent and the slot where it belongs.
@@ -165,12 +193,11 @@ func (t *Interner) grow(need int) error {
 	next := Interner{index: index, idMask: 1<<bits.Len(uint(room)) - 1}
 	var hashes [256]uint64
 	for first := 0; first < t.count; first += len(hashes) {
-		batch, touched := hashes[:min(len(hashes), t.count-first)], uint32(0)
+		batch := hashes[:min(len(hashes), t.count-first)]
 		for i := range batch {
 			batch[i] = hashWords(keys[(first+i)*t.width:][:t.width])
-			touched += index[next.home(batch[i])]
+			prefetch.At(index, next.home(batch[i]))
 		}
-		runtime.KeepAlive(touched)
 		for i, h := range batch {
 			at := next.home(h)
 			for index[at] != 0 {

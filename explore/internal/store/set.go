@@ -3,9 +3,11 @@ package store
 import (
 	"encoding/binary"
 	"math/bits"
-	"runtime"
-	"slices"
 	"sync"
+	"sync/atomic"
+	"unsafe"
+
+	"github.com/canvassmc/canvass/explore/internal/prefetch"
 )
 
 // A Pair is two numbers of PairBits bits each, in the low bits of a word. The
@@ -30,6 +32,7 @@ func (p Pair) Half(i int) uint32 { return uint32(p>>(PairBits*(1-i))) & (1<<Pair
 // the low bits of that number: the high bits follow from where it is.
 type Set struct {
 	mem    *Memory
+	hints  [shardCount]hint
 	shards [shardCount]shard
 }
 
@@ -47,12 +50,23 @@ type shard struct {
 	_     [64]byte
 }
 
+// A hint is where a shard's slots were lately, for prefetching without its lock.
+type hint struct{ start, bytes atomic.Uintptr }
+
+func (s *Set) prefetch(h uint64) {
+	hint := &s.hints[shardOf(h)]
+	at := hint.start.Load() + uintptr(pointOf(h)*uint64(hint.bytes.Load())>>pointBits)
+	prefetch.Line(at - 4)
+	prefetch.Line(at + 40)
+}
+
 type table struct {
 	slots    []byte
 	homes    int
 	count    int
 	width    int    // bytes in a slot
-	tileBits uint   // enough for every tile
+	tiles    uint32 // the bits set in any tile
+	tileBits uint   // at least enough for those
 	unused   uint   // bits of a word that a slot does not have
 	pace     uint64 // how much entries grow from one home to the next, rounded up
 }
@@ -153,6 +167,7 @@ func (s *Set) Add(pairs []Pair, fresh []bool, scratch *Scratch) error {
 		h := scatter(p)
 		hashes = append(hashes, h)
 		ends[shardOf(h)+1]++
+		s.prefetch(h)
 	}
 	var waiting uint64
 	for i := range shardCount {
@@ -161,7 +176,7 @@ func (s *Set) Add(pairs []Pair, fresh []bool, scratch *Scratch) error {
 		}
 		ends[i+1] += ends[i]
 	}
-	order, next := slices.Grow(scratch.order[:0], len(pairs))[:len(pairs)], ends
+	order, next := sized(scratch.order, len(pairs)), ends
 	for i, h := range hashes {
 		order[next[shardOf(h)]] = int32(i)
 		next[shardOf(h)]++
@@ -178,7 +193,12 @@ func (s *Set) Add(pairs []Pair, fresh []bool, scratch *Scratch) error {
 			} else if !sh.TryLock() {
 				continue
 			}
+			before := unsafe.SliceData(sh.slots)
 			err := sh.add(s.mem, hashes, order[ends[i]:ends[i+1]], fresh)
+			if unsafe.SliceData(sh.slots) != before {
+				s.hints[i].start.Store(uintptr(unsafe.Pointer(&sh.slots[0])))
+				s.hints[i].bytes.Store(uintptr(sh.homes * sh.width))
+			}
 			sh.Unlock()
 			if err != nil {
 				return err
@@ -191,28 +211,22 @@ func (s *Set) Add(pairs []Pair, fresh []bool, scratch *Scratch) error {
 
 func (t *table) add(mem *Memory, hashes []uint64, order []int32, fresh []bool) error {
 	if (t.count+len(order))*8 > t.homes*7 {
-		if err := t.rebuild(mem, t.bigger()+2*len(order), t.tileBits); err != nil {
+		if err := t.rebuild(mem, t.bigger()+2*len(order)); err != nil {
 			return err
 		}
 	}
-	var touched byte
-	for _, i := range order {
-		at := t.home(pointOf(hashes[i])) * t.width
-		touched += t.slots[at] + t.slots[at+32]
-	}
-	runtime.KeepAlive(touched)
 	for _, i := range order {
 		h := hashes[i]
 		for {
-			homes, tileBits := t.homes, uint(bits.Len32(uint32(h)))
-			if tileBits <= t.tileBits {
+			homes := t.homes
+			if t.tiles |= uint32(h); uint64(t.tiles)>>(t.tileBits&63) == 0 {
 				at, found := t.seek(h)
 				if fresh[i] = !found; found || t.insert(h, at) {
 					break
 				}
 				homes = t.bigger()
 			}
-			if err := t.rebuild(mem, homes, max(tileBits, t.tileBits)); err != nil {
+			if err := t.rebuild(mem, homes); err != nil {
 				return err
 			}
 		}
@@ -233,13 +247,14 @@ func (t *table) bigger() int {
 }
 
 // rebuild moves the entries to a table with at least so many homes.
-func (t *table) rebuild(mem *Memory, homes int, tileBits uint) error {
+func (t *table) rebuild(mem *Memory, homes int) error {
 	if homes > 1<<(pointBits-1) {
 		return ErrFull
 	}
 	// A slot must tell apart the points of the homes within reach on both sides.
 	span := min(bits.Len(uint(2*(reach+4)<<pointBits/homes)), pointBits+1)
-	next := table{count: t.count, tileBits: tileBits, width: (span + int(tileBits) + 7) / 8}
+	next := table{count: t.count, tiles: t.tiles, width: (span + max(bits.Len32(t.tiles), 1) + 7) / 8}
+	next.tileBits = uint(8*next.width - span)
 	const tail = reach + 64 // slots past the last home
 	slots, err := Alloc[byte](mem, (homes+tail)*next.width)
 	if err != nil {
@@ -264,7 +279,7 @@ func (t *table) rebuild(mem *Memory, homes int, tileBits uint) error {
 		home := next.home(point)
 		if at = max(at+1, home); at-home >= reach-1 {
 			Free(mem, slots)
-			return t.rebuild(mem, next.bigger(), tileBits)
+			return t.rebuild(mem, next.bigger())
 		}
 		binary.LittleEndian.PutUint64(slots[at*next.width:], next.entry(point<<32|whole&(1<<t.tileBits-1))>>next.unused)
 	}
@@ -288,13 +303,8 @@ func (s *Set) Freeze() int {
 func (s *Set) Locate(pairs []Pair, positions []int) {
 	for i, p := range pairs {
 		positions[i] = int(scatter(p))
+		s.prefetch(uint64(positions[i]))
 	}
-	var touched byte
-	for _, h := range positions {
-		t := &s.shards[shardOf(uint64(h))]
-		touched += t.slots[t.home(pointOf(uint64(h)))*t.width]
-	}
-	runtime.KeepAlive(touched)
 	for i, h := range positions {
 		t := &s.shards[shardOf(uint64(h))]
 		at, found := t.seek(uint64(h))

@@ -62,7 +62,8 @@ func (a *attempt[N, M]) descend() error {
 		if p.Kind != properties.KindCost {
 			continue
 		}
-		start, prices, err := a.cache.Prices(p.Cost)
+		start := a.start.monitors[i].cost
+		prices, err := a.cache.Prices(p.Cost)
 		if err != nil {
 			return err
 		}
@@ -96,9 +97,11 @@ func (a *attempt[N, M]) witnesses() error {
 		}
 		j := a.newJudge()
 		j.seeking = p.Goal
-		found, err := a.space.Find(j)
-		if err != nil {
-			return err
+		found, err := &graph.Lasso{}, error(nil)
+		if !a.start.monitors[i].met {
+			if found, err = a.space.Find(j); err != nil {
+				return err
+			}
 		}
 		// The replay confirms the witness as a violation of "never".
 		never := properties.Always(p.Name, func(s model.State[N, M]) error {
@@ -148,7 +151,8 @@ func (a *attempt[N, M]) loops() error {
 		var found *graph.Lasso
 		switch p, c := &a.props[i], claims[i]; p.Kind {
 		case properties.KindCost:
-			start, prices, err := a.cache.Prices(p.Cost)
+			start := a.start.monitors[i].cost
+			prices, err := a.cache.Prices(p.Cost)
 			if err != nil {
 				return err
 			}
@@ -156,10 +160,11 @@ func (a *attempt[N, M]) loops() error {
 				found = a.space.Exceed(prices, p.Limit-start)
 			}
 		case properties.KindTerminates:
-			c.End = make([]bool, g.Len())
+			c.End, c.Owed = make([]bool, g.Len()), true
 			found = g.Refute(c)
 		default:
 			c.End, c.Duties, c.Stable = end, duties, p.Kind == properties.KindEventuallyAlways
+			c.Owed = a.start.monitors[i].owed
 			found = g.Refute(c)
 		}
 		if found != nil {
@@ -186,12 +191,13 @@ func (a *attempt[N, M]) duties() []graph.Duty {
 	return duties
 }
 
-// measure finds the range of a cost.
-func (a *attempt[N, M]) measure(cost properties.Cost[M], out *Costs) error {
+// measure finds the range of the cost of the one property.
+func (a *attempt[N, M]) measure(out *Costs) error {
 	if err := a.explore(); err != nil || a.result.Property != "" {
 		return err
 	}
-	start, prices, err := a.cache.Prices(cost)
+	start := a.start.monitors[0].cost
+	prices, err := a.cache.Prices(a.props[0].Cost)
 	if err != nil {
 		return err
 	}

@@ -61,6 +61,7 @@ func newChecker[N, M any](ctx context.Context, sys model.System[N, M], opts Opti
 // An attempt is one search, from the initial state.
 type attempt[N, M any] struct {
 	*checker[N, M]
+	start    *runner[N, M] // where the search begins
 	cache    *cache.Cache[N, M]
 	space    *search.Space
 	result   *Result
@@ -70,6 +71,7 @@ type attempt[N, M any] struct {
 }
 
 func (c *checker[N, M]) run(work func(*attempt[N, M]) error) (*Result, error) {
+	defer c.watch.Memory.Close()
 	for {
 		a := &attempt[N, M]{
 			checker: c, result: &Result{Reduced: c.reduce, Assumes: assumptions(c.machine.System(), c.props)},
@@ -78,15 +80,13 @@ func (c *checker[N, M]) run(work func(*attempt[N, M]) error) (*Result, error) {
 		for _, p := range c.props {
 			a.verdicts = append(a.verdicts, Finding{Property: p.Name, Verdict: Incomplete})
 		}
-		err := search.Guard(func() error {
-			defer c.watch.Memory.Close()
-			return work(a)
-		})
-		if errors.Is(err, search.ErrNarrow) && !c.wide {
+		err := store.Guard(func() error { return work(a) })
+		if errors.Is(err, cache.ErrNarrow) && !c.wide {
 			c.wide = true
 		} else if !errors.Is(err, errAgain) {
 			return a.conclude(err)
 		}
+		c.watch.Memory.Close()
 	}
 }
 
@@ -100,7 +100,7 @@ func (a *attempt[N, M]) conclude(err error) (*Result, error) {
 		r.Reason = fmt.Sprintf("there are states beyond the depth bound of %d steps", a.MaxDepth)
 	case errors.Is(err, store.ErrMemory):
 		r.Reason = "the search has used up its memory"
-	case errors.Is(err, store.ErrFull), errors.Is(err, search.ErrNarrow):
+	case errors.Is(err, store.ErrFull), errors.Is(err, cache.ErrNarrow):
 		r.Reason = "there are more states than the tables can number"
 	case errors.Is(err, context.Cause(a.watch.Context)):
 		r.Reason = interruption(a.watch.Context)
@@ -146,32 +146,51 @@ func (c *checker[N, M]) plainly() error {
 	return errAgain
 }
 
-func (a *attempt[N, M]) chains() (chains []cache.Chain[M]) {
-	for _, p := range a.props {
-		if p.Link != nil {
-			chains = append(chains, cache.Chain[M]{Link: p.Link, Limit: p.Limit})
-		}
+// begin puts the start of the search, as the plain semantics has it, in a new cache.
+func (a *attempt[N, M]) begin() {
+	opts := cache.Options[M]{
+		Reduce: a.reduce, Alive: a.alive, Costs: a.costs, Follow: a.follow,
+		Wide: a.wide, Memory: a.watch.Memory, Poll: a.watch.Poll,
 	}
-	return chains
+	start := cache.Start[N, M]{World: a.start.world}
+	for i, p := range a.props {
+		if p.Kind != properties.KindChain {
+			continue
+		}
+		m, places := &a.start.monitors[i], map[int32]int{}
+		for _, e := range start.World.State().InFlight() {
+			if in := m.chainOf[e.Serial()]; in >= 0 {
+				if _, ok := places[in]; !ok {
+					places[in] = len(start.Open)
+					start.Open = append(start.Open, cache.OpenChain{Property: len(opts.Chains), Size: m.chains[in].size})
+				}
+				open := &start.Open[places[in]]
+				open.Serials = append(open.Serials, e.Serial())
+			}
+		}
+		opts.Chains = append(opts.Chains, cache.Chain[M]{Link: p.Link, Limit: p.Limit})
+	}
+	a.cache = cache.New(a.machine, start, opts)
 }
 
 // explore visits every state, unless one violates a property: then it sets the
 // counterexample. It returns the cap that stopped it, if one did.
-func (a *attempt[N, M]) explore() (err error) {
-	// The plain semantics is the judge of the initial state.
-	if run, err := record(a.machine, a.stateProps(), nil, 0); err != nil || run.Expect.Violated != "" {
+func (a *attempt[N, M]) explore() error {
+	a.start = newRunner(a.machine, a.props)
+	if err := a.start.play(a.From, 0); err != nil {
+		return err
+	}
+	if a.start.violation != nil {
+		run, err := record(a.machine, a.props, a.From, 0)
 		a.result.States = 1
 		return cmp.Or(err, a.violated(run, true))
 	}
-	opts := cache.Options[M]{Reduce: a.reduce, Alive: a.alive, Costs: a.costs, Poll: a.watch.Poll}
-	if a.follow {
-		opts.Follow = a.chains()
+	for i, p := range a.props {
+		a.seen[i].Store(p.Kind == properties.KindSometimes && a.start.monitors[i].met)
 	}
-	if a.cache, err = cache.New(a.machine, opts); err != nil {
-		return err
-	}
+	a.begin()
 	a.space = search.New(search.Config{
-		Memo: &a.cache.Memo, Watch: a.watch, Workers: a.Workers, Wide: a.wide,
+		Memo: &a.cache.Memo, Watch: a.watch, Workers: a.Workers,
 		NewJudge: func() search.Judge { return a.newJudge() },
 		Bounded:  a.machine.System().Bound.State != nil,
 	})
@@ -200,6 +219,7 @@ func (a *attempt[N, M]) levels(b *search.Breadth) (stopped bool, err error) {
 	used, proved, provedAt := 0, -1, 0
 	for {
 		stopped, err = b.Level()
+		a.cache.Tidy()
 		a.result.States, a.result.Transitions, a.result.Depth = b.States, b.Transitions, b.Depth
 		capped := errors.Is(err, search.ErrStates) || errors.Is(err, search.ErrDepth)
 		if err = cmp.Or(a.cache.Fault(), err); err != nil && !capped {
@@ -219,10 +239,8 @@ func (a *attempt[N, M]) levels(b *search.Breadth) (stopped bool, err error) {
 		// as much work again.
 		if !a.follow && used != proved && (last || b.States-provedAt >= used) {
 			proved, provedAt = used, b.States
-			for _, chain := range a.chains() {
-				if a.follow = !a.cache.Bounded(chain, used); a.follow {
-					return false, errAgain
-				}
+			if a.follow = !a.cache.Bounded(used); a.follow {
+				return false, errAgain
 			}
 		}
 		if last {

@@ -2,7 +2,7 @@ package explore
 
 import (
 	"context"
-	"errors"
+	"math"
 	"slices"
 
 	"github.com/canvassmc/canvass/model"
@@ -94,22 +94,20 @@ type Costs struct {
 
 // Cost finds the exact range of a cost over the runs of sys.
 func Cost[N, M any](ctx context.Context, sys model.System[N, M], opts Options, cost properties.Cost[M]) (*Costs, error) {
-	if cost == nil {
-		return nil, errors.New("there is no cost to measure")
-	}
-	c, err := newChecker(ctx, sys, opts, nil)
+	unlimited := properties.CostAtMost[N]("cost", math.MaxInt, cost)
+	c, err := newChecker(ctx, sys, opts, []properties.Property[N, M]{unlimited})
 	if err != nil {
 		return nil, err
 	}
-	c.costs = append(c.costs, cost)
 	var costs Costs
-	result, err := c.run(func(a *attempt[N, M]) error { return a.measure(cost, &costs) })
+	result, err := c.run(func(a *attempt[N, M]) error { return a.measure(&costs) })
 	if err != nil {
 		return nil, err
 	}
 	if result.Verdict != Holds {
 		costs = Costs{}
 	}
+	result.Findings = nil
 	costs.Result = *result
 	return &costs, nil
 }

@@ -23,7 +23,7 @@ func (a *attempt[N, M]) refute(found *graph.Lasso, props []properties.Property[N
 	if run.Expect.Violated == "" {
 		return errNoReplay
 	}
-	return a.violated(run, len(run.Steps)-run.Loop <= len(found.Stem))
+	return a.violated(run, len(run.Steps)-run.Loop <= len(a.From)+len(found.Stem))
 }
 
 func (a *attempt[N, M]) violated(run *trace.Run, shortest bool) error {
@@ -39,14 +39,9 @@ func (a *attempt[N, M]) realize(found *graph.Lasso, drain bool, props ...propert
 		cache: a.cache, runner: newRunner(a.machine, nil),
 		last: slices.Repeat([]uint32{cache.None}, len(a.cache.Nodes)),
 	}
-	t.world.Naming = true
-	t.observe = func(effect *model.Effect[M]) {
-		if effect.Event.Kind != model.Start {
-			t.named = append(t.named, effect.Step)
-		}
-	}
+	defer t.collect(&t.named)()
 	var run *trace.Run
-	loop, err := t.translate(found, drain)
+	loop, err := t.translate(a.From, found, drain)
 	if err == nil {
 		run, err = record(a.machine, props, t.named, loop)
 	}
@@ -69,8 +64,8 @@ type translator[N, M any] struct {
 	last  []uint32 // the latest transition of each node
 }
 
-func (t *translator[N, M]) translate(found *graph.Lasso, drain bool) (loop int, err error) {
-	if err = t.reset(); err != nil {
+func (t *translator[N, M]) translate(from []model.Step, found *graph.Lasso, drain bool) (loop int, err error) {
+	if err = t.play(from, 0); err != nil {
 		return 0, err
 	}
 	if err = t.takeAll(found.Stem); err == nil && drain {
@@ -137,7 +132,7 @@ func (t *translator[N, M]) take(match func(*model.Event[M]) bool, choices []int)
 	if i < 0 {
 		return model.ErrDisabled
 	}
-	return t.took(t.world.Take(*events[i], func(options int) (picked int) {
+	return t.took(t.world.Take(*events[i], func(options int, _ []string) (picked int) {
 		if len(choices) > 0 {
 			picked, choices = min(choices[0], options-1), choices[1:]
 		}

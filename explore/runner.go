@@ -51,6 +51,17 @@ func newRunner[N, M any](m *model.Machine[N, M], props []properties.Property[N, 
 	return &runner[N, M]{machine: m, world: model.NewWorld(m), props: props, monitors: make([]monitor, len(props))}
 }
 
+// collect appends the steps taken to a list, until stop is called.
+func (r *runner[N, M]) collect(steps *[]model.Step) (stop func()) {
+	r.world.Naming = true
+	r.observe = func(effect *model.Effect[M]) {
+		if effect.Event.Kind != model.Start {
+			*steps = append(*steps, effect.Step)
+		}
+	}
+	return func() { r.world.Naming, r.observe = false, nil }
+}
+
 func (r *runner[N, M]) violate(i int, err error) {
 	if r.violation == nil && err != nil {
 		r.violation = &violation{property: r.props[i].Name, err: err}

@@ -14,7 +14,7 @@ type Context[M any] struct {
 	nodes    int
 	codec    *value.Codec
 	messages *value.Walker[M]
-	chooser  chooser
+	chooser  Chooser
 	naming   bool
 
 	sent     []*Envelope[M]
@@ -26,9 +26,9 @@ type Context[M any] struct {
 	key       []byte
 }
 
-// A chooser answers a handler's next choice among n options. It is given their
-// names if the context is naming.
-type chooser func(n int, names []string) int
+// A Chooser answers a [Pick] among n options with an index. It is given their
+// names in a [World] that is naming.
+type Chooser func(n int, names []string) int
 
 type choice struct{ picked, of int }
 
@@ -130,7 +130,7 @@ func distinguish(names []string) {
 
 // following returns a chooser that repeats the choices made, and after them
 // takes each first option.
-func following(made []choice) chooser {
+func following(made []choice) Chooser {
 	return func(n int, _ []string) int {
 		if len(made) == 0 {
 			return 0

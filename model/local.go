@@ -69,18 +69,11 @@ func (o *Outcome[N, M]) Choices() []int {
 	return picked
 }
 
-// Start returns the first state of a node and what it sends then.
-func (m *Machine[N, M]) Start(id ID) Outcome[N, M] {
-	l := &Local[N, M]{id: id, value: new(N)}
-	_, err := m.step(l, &Event[M]{Kind: Start, Node: id}, nil)
-	return Outcome[N, M]{Next: l, Sent: slices.Clone(m.ctx.sent), Err: err}
-}
-
 // maxOutcomes stops a handler that picks in an endless loop.
 const maxOutcomes = 1 << 20
 
 // Outcomes returns the steps that e can be at l, one for each way to choose.
-// The ways that defer or do nothing are left out, and all says if there were none.
+// The ways that defer or do nothing are left out; all says that none was.
 func (m *Machine[N, M]) Outcomes(l *Local[N, M], e Event[M]) (outcomes []Outcome[N, M], all bool) {
 	return m.outcomes(l, e, false)
 }

@@ -113,7 +113,7 @@ func (m *Machine[N, M]) isNext(inbox []*Envelope[M], i int) bool {
 
 // handle runs the handler for e on l, in place, and leaves what it sent and
 // chose in m.ctx.
-func (m *Machine[N, M]) handle(l *Local[N, M], e *Event[M], choose chooser) (err error) {
+func (m *Machine[N, M]) handle(l *Local[N, M], e *Event[M], choose Chooser) (err error) {
 	c := &m.ctx
 	c.self, c.chooser, c.deferred = l.id, choose, false
 	c.sent, c.choices, c.names = c.sent[:0], c.choices[:0], nil
@@ -143,7 +143,7 @@ func (m *Machine[N, M]) handle(l *Local[N, M], e *Event[M], choose chooser) (err
 }
 
 // step takes e on l, in place, and reports whether l changed.
-func (m *Machine[N, M]) step(l *Local[N, M], e *Event[M], choose chooser) (changed bool, err error) {
+func (m *Machine[N, M]) step(l *Local[N, M], e *Event[M], choose Chooser) (changed bool, err error) {
 	if err = m.handle(l, e, choose); err == nil {
 		changed, err = m.rekey(l)
 	}

@@ -22,8 +22,6 @@ type World[N, M any] struct {
 	events  []*Event[M]
 	dirty   []ID // the nodes whose events are out of date
 
-	choose    func(n int) int
-	chooser   chooser      // calls choose
 	histories []history[M] // allocated in bulk
 	choices   []choice
 }
@@ -66,7 +64,6 @@ func NewWorld[N, M any](m *Machine[N, M]) *World[N, M] {
 		}
 		return all
 	})
-	w.chooser = func(n int, _ []string) int { return w.choose(n) }
 	return w
 }
 
@@ -107,6 +104,12 @@ func (w *World[N, M]) within(s *site[N, M], whole bool) bool {
 
 // State returns a view that follows the world.
 func (w *World[N, M]) State() State[N, M] { return w.state }
+
+// Local returns a node, which changes as the world does.
+func (w *World[N, M]) Local(id ID) *Local[N, M] { return &w.sites[id-1].Local }
+
+// Crashes returns how many crashes there have been.
+func (w *World[N, M]) Crashes() int { return w.crashes }
 
 // Messages returns how many messages have been sent, start-up included.
 func (w *World[N, M]) Messages() int { return w.sent }
@@ -171,9 +174,8 @@ func (w *World[N, M]) refresh() (err error) {
 // Take makes one of the current events happen, with choose answering each
 // [Pick]. If those choices make no step, it takes the first that do. The effect
 // comes with any error but [ErrDisabled].
-func (w *World[N, M]) Take(e Event[M], choose func(options int) int) (*Effect[M], error) {
-	w.choose = choose
-	effect, err := w.try(e, w.chooser, w.Naming)
+func (w *World[N, M]) Take(e Event[M], choose Chooser) (*Effect[M], error) {
+	effect, err := w.try(e, choose, w.Naming)
 	if effect == nil && len(w.m.ctx.choices) > 0 {
 		for made := []choice{}; effect == nil && made != nil; made = nextChoices(slices.Clone(w.m.ctx.choices)) {
 			effect, err = w.try(e, following(made), w.Naming)
@@ -187,7 +189,7 @@ func (w *World[N, M]) Take(e Event[M], choose func(options int) int) (*Effect[M]
 	return effect, err
 }
 
-func (w *World[N, M]) try(e Event[M], choose chooser, naming bool) (*Effect[M], error) {
+func (w *World[N, M]) try(e Event[M], choose Chooser, naming bool) (*Effect[M], error) {
 	m, s, effect := w.m, &w.sites[e.Node-1], &w.effect
 	*effect = Effect[M]{Event: e}
 	if naming {

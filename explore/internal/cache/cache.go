@@ -2,10 +2,12 @@ package cache
 
 import (
 	"fmt"
+	"math"
 	"slices"
 	"sync"
 	"sync/atomic"
 
+	"github.com/canvassmc/canvass/explore/internal/store"
 	"github.com/canvassmc/canvass/model"
 	"github.com/canvassmc/canvass/properties"
 )
@@ -23,9 +25,13 @@ type Options[M any] struct {
 	Alive  map[string]bool
 	// Costs are those that dropping a letter must not change.
 	Costs []properties.Cost[M]
-	// Follow lists the chain properties to decide exactly. A run may pick any one
-	// chain to follow: its letters are marked, and counted in the Tally.
-	Follow []Chain[M]
+	// Follow decides Chains exactly. A run may then pick any one chain to follow:
+	// its letters are marked, and counted in the Tally.
+	Chains []Chain[M]
+	Follow bool
+	// Wide makes room for more cells, at the cost of larger states.
+	Wide   bool
+	Memory *store.Memory
 	// Poll is called now and then while learning, and may panic to stop it.
 	Poll func()
 }
@@ -34,10 +40,9 @@ type Options[M any] struct {
 type Cache[N, M any] struct {
 	Memo
 	Options[M]
-	// Starts is what each node did at start-up.
-	Starts []model.Outcome[N, M]
 
 	sys     *model.System[N, M]
+	start   Start[N, M]
 	sites   []*site[N, M]
 	learned atomic.Int64 // events, at all nodes
 
@@ -66,42 +71,61 @@ type Step[M any] struct {
 	Event   model.Event[M]
 	Choices []int
 	Sent    []*model.Envelope[M]
-	Err     error
 }
 
-// New returns a cache that knows the initial state of m's system, which must
-// start without error.
-func New[N, M any](m *model.Machine[N, M], opts Options[M]) (*Cache[N, M], error) {
+// A Start is the state that a search begins in.
+type Start[N, M any] struct {
+	World *model.World[N, M] // which must take no more steps
+	Open  []OpenChain
+}
+
+// An OpenChain is one with messages in flight at the start.
+type OpenChain struct {
+	Property int // an index in Options.Chains
+	Size     int
+	Serials  []int
+}
+
+// New returns a cache that knows only the start.
+func New[N, M any](m *model.Machine[N, M], start Start[N, M], opts Options[M]) *Cache[N, M] {
 	sys := m.System()
-	c := &Cache[N, M]{Options: opts, sys: sys, letterIDs: map[letterKey]uint32{}}
-	c.Nodes = make([]Node, sys.Nodes)
-	c.crashes, c.Tallied = uint32(sys.Crashes), sys.Crashes > 0 || len(opts.Follow) > 0
+	c := &Cache[N, M]{Options: opts, sys: sys, start: start, letterIDs: map[letterKey]uint32{}}
+	c.Nodes, c.arena.memory = make([]Node, sys.Nodes), opts.Memory
+	c.arrivals.Store(&arrivals{{}})
+	c.learnArrival = func(cell, letter uint32) uint32 { return c.sites[c.letters.at(letter).To-1].learnArrival(cell, letter) }
+	// Three cells fit a word. Few nodes fit anyway, and a Tally with a chain may not.
+	if c.CellBits = 21; opts.Wide || opts.Follow || sys.Nodes <= 3 {
+		c.CellBits = 32
+	}
+	c.crashes, c.Tallied = uint32(sys.Crashes), sys.Crashes > 0 || opts.Follow
 	// On a link that is a set, losing a message does not commute with resending it.
 	c.Commutes = sys.Bound.State == nil && (sys.Network.Consumes(model.Deliver) || !sys.Network.Lossy)
-	for _, chain := range opts.Follow {
+	for _, chain := range opts.Chains {
 		c.limits = append(c.limits, chain.Limit)
 	}
-	var sent []*model.Envelope[M]
 	for i := range c.Nodes {
-		c.Poll()
-		start := m.Start(model.ID(i + 1))
-		if start.Err != nil {
-			return nil, start.Err
-		}
-		c.Starts, sent = append(c.Starts, start), append(sent, start.Sent...)
-		c.sites = append(c.sites, newSite(c, i, m.Fork(), start.Next))
+		c.sites = append(c.sites, newSite(c, i, m.Fork(), start.World.Local(model.ID(i+1))))
 	}
-	for _, t := range c.variants(Transition{handled: None}, sent) {
-		root := make([]uint32, sys.Nodes, sys.Nodes+1)
-		for _, s := range t.Sends {
-			root[s.To] = c.Nodes[s.To].Arrive(root[s.To], s.Letter)
-		}
-		if c.Tallied {
-			root = append(root, t.opens<<chainShift+t.adds<<sizeShift)
-		}
-		c.Roots = append(c.Roots, root)
+	c.addRoot(OpenChain{Property: -1})
+	for i := 0; i < len(start.Open) && opts.Follow; i++ {
+		c.addRoot(start.Open[i])
 	}
-	return c, nil
+	return c
+}
+
+func (c *Cache[N, M]) addRoot(followed OpenChain) {
+	root, chain := make([]uint32, len(c.Nodes)), uint32(followed.Property+1)
+	for _, e := range c.start.World.State().InFlight() {
+		s := c.send(e, 0)
+		if slices.Contains(followed.Serials, e.Serial()) {
+			s = c.send(e, chain)
+		}
+		root[s.To] ^= c.Arrive(root[s.To], s.Letter)
+	}
+	if c.Tallied {
+		root = append(root, uint32(c.start.World.Crashes())+chain<<chainShift+uint32(followed.Size)<<sizeShift)
+	}
+	c.Roots = append(c.Roots, root)
 }
 
 // variants returns t with its sends, and then a copy of it for each chain that
@@ -112,16 +136,16 @@ func (c *Cache[N, M]) variants(t Transition, sent []*model.Envelope[M]) []Transi
 		chain = c.letters.at(t.handled).chain
 	}
 	for _, e := range sent {
-		if chain != 0 && c.Follow[chain-1].Link(e.Msg) == properties.Continues {
+		if chain != 0 && c.Chains[chain-1].Link(e.Msg) == properties.Continues {
 			t.Sends, t.adds, t.Flags = append(t.Sends, c.send(e, chain)), t.adds+1, t.Flags|Counted
 		} else {
 			t.Sends = append(t.Sends, c.send(e, 0))
 		}
 	}
 	all := []Transition{t}
-	for k := 0; k < len(c.Follow) && chain == 0; k++ {
+	for k := 0; k < len(c.Chains) && c.Follow && chain == 0; k++ {
 		for i, e := range sent {
-			if c.Follow[k].Link(e.Msg) == properties.Opens {
+			if c.Chains[k].Link(e.Msg) == properties.Opens {
 				v := t
 				v.Sends, v.opens, v.adds, v.Flags = slices.Clone(t.Sends), uint32(k+1), 1, t.Flags|Counted
 				v.Sends[i] = c.send(e, v.opens)
@@ -172,21 +196,14 @@ func (c *Cache[N, M]) Used() int { return len(c.used) }
 // Steps returns the number of transitions.
 func (c *Cache[N, M]) Steps() int { return c.steps.len }
 
-// Prices returns the cost of start-up, and of each transition found enabled.
-func (c *Cache[N, M]) Prices(cost properties.Cost[M]) (start int, each []int, err error) {
-	price := func(e model.Event[M], sent []*model.Envelope[M]) int {
-		p := cost(e, sent)
-		if p < 0 {
-			err = fmt.Errorf("a step of node %d costs %d, but a cost is never negative", e.Node, p)
-		}
-		return p
-	}
-	for i, o := range c.Starts {
-		start += price(model.Event[M]{Kind: model.Start, Node: model.ID(i + 1)}, o.Sent)
-	}
-	each = make([]int, c.steps.len)
+// Prices returns the cost of each transition found enabled.
+func (c *Cache[N, M]) Prices(cost properties.Cost[M]) ([]int, error) {
+	prices := make([]int, c.steps.len)
 	for _, id := range c.used {
-		each[id] = price(c.Step(id).Event, c.Step(id).Sent)
+		step := c.Step(id)
+		if prices[id] = cost(step.Event, step.Sent); prices[id] < 0 || prices[id] > math.MaxInt32 {
+			return nil, fmt.Errorf("a step of node %d costs %d, but a cost is from 0 to %d", step.Event.Node, prices[id], math.MaxInt32)
+		}
 	}
-	return start, each, err
+	return prices, nil
 }

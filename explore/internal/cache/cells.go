@@ -2,11 +2,13 @@ package cache
 
 import (
 	"hash/maphash"
+	"math"
 	"slices"
 	"sync"
 	"sync/atomic"
 	"unsafe"
 
+	"github.com/canvassmc/canvass/explore/internal/store"
 	"github.com/canvassmc/canvass/model"
 )
 
@@ -38,8 +40,8 @@ func newSite[N, M any](c *Cache[N, M], i int, m *model.Machine[N, M], start *mod
 		Cache: c, index: i, node: &c.Nodes[i], machine: m,
 		localIDs: map[string]uint32{}, known: map[eventKey]*reaction[N, M]{},
 	}
-	s.node.learner = s
-	s.node.arrivals.Store(&arrivals{slots: make([]arrival, 1)})
+	s.node.learn = s.learnMoves
+	s.node.cells.arena, s.node.moves.arena, s.contents.arena, s.starts.arena = &c.arena, &c.arena, &c.arena, &c.arena
 	s.starts.add(0)
 	s.cell([]uint32{s.intern(start).id})
 	return s
@@ -73,6 +75,9 @@ func (s *site[N, M]) cell(content []uint32) uint32 {
 	}
 	slot := s.slot(content)
 	if *slot == 0 {
+		if uint64(s.node.cells.len) >= 1<<s.CellBits-1 || s.contents.len > math.MaxInt32 {
+			store.Must(ErrNarrow)
+		}
 		s.contents.add(content...)
 		s.starts.add(uint32(s.contents.len))
 		*slot = s.node.cells.add(Cell{Local: content[0]}) + 1
@@ -81,10 +86,11 @@ func (s *site[N, M]) cell(content []uint32) uint32 {
 }
 
 func (s *site[N, M]) learnArrival(cell, letter uint32) uint32 {
-	s.lock.Lock()
+	store.Lock(&s.lock)
 	defer s.lock.Unlock()
-	if a, ok := s.node.arrivals.Load().find(cell, letter); ok {
-		return a.next
+	t := *s.arrivals.Load()
+	if a, ok := t.find(t.home(cell, letter), cell, letter); ok {
+		return a.change
 	}
 	next, content := cell, s.content(cell)
 	if !s.drops(*s.locals.at(content[0]), letter) {
@@ -94,15 +100,15 @@ func (s *site[N, M]) learnArrival(cell, letter uint32) uint32 {
 			next = s.cell(s.scratch)
 		}
 	}
-	s.node.remember(cell, letter, next)
-	return next
+	s.remember(cell, letter, cell^next)
+	return cell ^ next
 }
 
-func (s *site[N, M]) learnMoves(id uint32) *Cell {
-	s.lock.Lock()
+func (s *site[N, M]) learnMoves(id uint32) {
+	store.Lock(&s.lock)
 	defer s.lock.Unlock()
-	if c := s.node.cells.at(id); c.first != 0 {
-		return c
+	if s.node.cells.at(id).first != 0 {
+		return
 	}
 	content := s.content(id)
 	l, inbox := *s.locals.at(content[0]), content[1:]
@@ -121,28 +127,33 @@ func (s *site[N, M]) learnMoves(id uint32) *Cell {
 		}
 		r := s.react(l, e, letter)
 		s.use(l, r)
-		for id := r.first; id < r.first+r.count; id++ {
-			m := s.move(id, inbox, at)
+		for t := r.first; t < r.first+r.count; t++ {
+			m := s.move(id, t, at)
 			s.moves, flags = append(s.moves, m), flags|m.Flags
 		}
 	}
 	first := s.node.moves.add(s.moves...)
 	c := s.node.cells.at(id)
-	c.count, c.Senders, c.Flags = uint32(len(s.moves)), senders, flags
+	c.Count, c.Senders, c.Flags = uint32(len(s.moves)), senders, flags
 	atomic.StoreUint32(&c.first, first+1)
-	return c
 }
 
-// move returns a transition as a move of the cell with that inbox, in which the
-// letter that it handles, if any, is inbox[at].
-func (s *site[N, M]) move(id uint32, inbox []uint32, at int) Move {
-	t := s.Transition(id)
-	m := Move{Transition: id, Letter: None, Sender: uint8(s.index), Flags: t.Flags}
+// move returns a transition as a move of a cell. The letter that it handles, if
+// any, is at that index in the inbox.
+func (s *site[N, M]) move(cell, id uint32, at int) Move {
+	t, inbox := s.Transition(id), s.inbox(cell)
+	m := Move{Transition: id, Letter: None, sender: uint8(s.index), Flags: t.Flags}
 	if at >= 0 {
-		m.Sender = uint8(s.letters.at(inbox[at]).From - 1)
+		m.sender = uint8(s.letters.at(inbox[at]).From - 1)
 	}
 	if t.Flags&(Pruned|Failed) != 0 {
 		return m
+	}
+	if s.index < 32 {
+		m.Mover = Mover(s.index << 1)
+		if slices.ContainsFunc(t.Sends, func(send Send) bool { return send.To < s.index }) {
+			m.Mover |= SentBack
+		}
 	}
 	if len(t.Sends) > 0 {
 		m.Letter, m.To = t.Sends[0].Letter, uint16(t.Sends[0].To)
@@ -154,6 +165,6 @@ func (s *site[N, M]) move(id uint32, inbox []uint32, at int) Move {
 			s.scratch = append(s.scratch, letter)
 		}
 	}
-	m.Next = s.cell(s.scratch)
+	m.Change = cell ^ s.cell(s.scratch)
 	return m
 }

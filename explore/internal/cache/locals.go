@@ -71,7 +71,7 @@ func (s *site[N, M]) react(l *local[N, M], e model.Event[M], letter uint32) *rea
 		r.ignored = r.ignored && o.Err == nil && t.next == t.from && len(o.Sent) == 0
 		transitions = append(transitions, s.variants(t, o.Sent)...)
 		for len(steps) < len(transitions) {
-			steps = append(steps, Step[M]{e, o.Choices(), o.Sent, o.Err})
+			steps = append(steps, Step[M]{e, o.Choices(), o.Sent})
 		}
 	}
 	s.mu.Lock()
@@ -102,7 +102,7 @@ func (s *site[N, M]) repeats(outcomes int) int {
 
 func (s *site[N, M]) transition(l *local[N, M], e model.Event[M], letter uint32, o *model.Outcome[N, M]) Transition {
 	t := Transition{
-		node: s.index, from: l.id, next: l.id, handled: letter,
+		Node: s.index, from: l.id, next: l.id, handled: letter,
 		consumes: s.sys.Network.Consumes(e.Kind), crash: e.Kind == model.Crash,
 	}
 	if !e.Kind.Fault() {

@@ -8,7 +8,8 @@
 package cache
 
 import (
-	"math/bits"
+	"errors"
+	"sync"
 	"sync/atomic"
 
 	"github.com/canvassmc/canvass/explore/internal/prefetch"
@@ -16,6 +17,9 @@ import (
 
 // None is no letter.
 const None = ^uint32(0)
+
+// ErrNarrow says that a node has more cells than fit, unless Options.Wide is set.
+var ErrNarrow = errors.New("too many cells")
 
 // Flags say what is special about a transition, a move, or any move of a cell.
 type Flags uint8
@@ -37,20 +41,34 @@ const (
 type Cell struct {
 	Local   uint32
 	first   uint32 // its moves start at first-1; 0 until they are known
-	count   uint32
+	Count   uint32 // of its moves
 	Senders uint16 // bit i%16 is set if a move handles a message from node index i
 	Flags   Flags
 }
 
 // A Move is a step of a cell.
 type Move struct {
-	Next       uint32 // the cell afterwards, before anything sent arrives
+	Change     uint32 // the cell before, xor the cell after but before anything sent arrives
 	Transition uint32
 	Letter     uint32 // the first that it sends, or None
 	To         uint16 // the node index that Letter goes to
-	Sender     uint8  // the node index%256 that it handles a message from, if any
 	Flags      Flags
+	Mover      Mover
+	sender     uint8 // the node index%256 that it handles a message from, or else its own
 }
+
+// A Mover says in six bits who took a step: its node index, above the bit SentBack.
+// It is 0 for a node whose index does not fit.
+type Mover uint8
+
+// SentBack is set if the step sent to a node with a lower index.
+const SentBack Mover = 1
+
+// Node returns the node index.
+func (m Mover) Node() int { return int(m >> 1) }
+
+// Follows reports whether a step of a higher node may have enabled the move.
+func (m *Move) Follows(step Mover) bool { return step&SentBack != 0 && int(m.sender) == step.Node() }
 
 // A Send is a letter and the node index that it goes to.
 type Send struct {
@@ -62,8 +80,8 @@ type Send struct {
 type Transition struct {
 	Sends []Send
 	Flags Flags
+	Node  int // its index
 
-	node       int
 	from, next uint32 // locals
 	handled    uint32 // a letter, or None
 	consumes   bool
@@ -91,6 +109,8 @@ func (t Tally) chain() uint32 { return uint32(t) >> chainShift & MaxChains }
 // for concurrent use, and takes no lock on a hit.
 type Memo struct {
 	Nodes []Node
+	// CellBits is enough for the number of any cell, and for the Tally.
+	CellBits int
 	// Tallied says that a state has a Tally after its cells.
 	Tallied bool
 	// Commutes says that steps of two nodes, once both are enabled, lead to one
@@ -99,9 +119,15 @@ type Memo struct {
 	// Roots are the initial states. All but the first follow a chain.
 	Roots [][]uint32
 
-	crashes     uint32
-	limits      []int // of each chain
-	transitions table[Transition]
+	crashes      uint32
+	limits       []int // of each chain
+	transitions  table[Transition]
+	arrivals     atomic.Pointer[arrivals]
+	learnArrival func(cell, letter uint32) uint32
+
+	arena       arena
+	remembering sync.Mutex
+	arrived     int
 }
 
 // Transition returns the transition with that number.
@@ -127,118 +153,35 @@ func (m *Memo) Exceeds(t Tally) bool {
 
 // A Node holds the cells of one node.
 type Node struct {
-	cells    table[Cell]
-	moves    table[Move]
-	arrivals atomic.Pointer[arrivals]
-	learner  interface {
-		learnMoves(cell uint32) *Cell
-		learnArrival(cell, letter uint32) uint32
-	}
-	_ [64]byte // keeps one node's writes out of the cache line of the next
+	cells table[Cell]
+	moves table[Move]
+	learn func(cell uint32)
 }
 
-// Known returns a cell if its moves are known, and otherwise nil.
-func (n *Node) Known(id uint32) *Cell {
-	if c := &(*n.cells.all.Load())[id]; atomic.LoadUint32(&c.first) != 0 {
-		return c
+// Cells returns all cells, with the moves of the given ones known.
+func (n *Node) Cells(ids []uint32) []Cell {
+	cells := *n.cells.all.Load()
+	prefetch.Each(cells, ids)
+	for ids = unknown(cells, ids); len(ids) > 0; ids = unknown(cells, ids[1:]) {
+		n.learn(ids[0])
+		cells = *n.cells.all.Load()
+	}
+	return cells
+}
+
+// unknown returns ids from the first cell whose moves are not known.
+func unknown(cells []Cell, ids []uint32) []uint32 {
+	for i, id := range ids {
+		if atomic.LoadUint32(&cells[id].first) == 0 {
+			return ids[i:]
+		}
 	}
 	return nil
 }
 
-// Learn returns a cell whose moves are known.
-func (n *Node) Learn(id uint32) *Cell { return n.learner.learnMoves(id) }
-
 // Moves returns the moves of all the cells known so far.
 func (n *Node) Moves() []Move { return *n.moves.all.Load() }
 
-// Moves returns where those of c lie in [Node.Moves]. No numbering affects their
-// order.
-func (c *Cell) Moves() (first uint32, count int) { return c.first - 1, int(c.count) }
-
-// Expect prefetches what Arrive will read.
-func (n *Node) Expect(cell, letter uint32) {
-	t := n.arrivals.Load()
-	prefetch.At(t.slots, int(t.home(cell, letter)))
-}
-
-// Arrive returns what a cell becomes when a letter is sent to it.
-func (n *Node) Arrive(cell, letter uint32) uint32 {
-	if a, ok := n.arrivals.Load().find(cell, letter); ok {
-		return a.next
-	}
-	return n.learner.learnArrival(cell, letter)
-}
-
-// A table is a list that one goroutine at a time appends to while others read
-// the elements that they have been told of.
-type table[T any] struct {
-	all atomic.Pointer[[]T]
-	len int
-}
-
-func (t *table[T]) at(i uint32) *T { return &(*t.all.Load())[i] }
-
-func (t *table[T]) add(items ...T) uint32 {
-	all := t.all.Load()
-	if all == nil || t.len+len(items) > len(*all) {
-		bigger := make([]T, t.len+t.len/2+len(items)+8)
-		if all != nil {
-			copy(bigger, *all)
-		}
-		all = &bigger
-		t.all.Store(all)
-	}
-	t.len += copy((*all)[t.len:], items)
-	return uint32(t.len - len(items))
-}
-
-// arrivals is a hash table with one writer at a time and any number of readers.
-type arrivals struct {
-	slots []arrival
-	count int
-}
-
-type arrival struct {
-	cell         uint32 // plus one, written last; 0 in a free slot
-	letter, next uint32
-}
-
-func (t *arrivals) home(cell, letter uint32) uint64 {
-	i, _ := bits.Mul64((uint64(cell)<<32|uint64(letter))*0x9e3779b97f4a7c15, uint64(len(t.slots)))
-	return i
-}
-
-// find returns the slot of a cell and a letter, or else a free one.
-func (t *arrivals) find(cell, letter uint32) (*arrival, bool) {
-	for i := t.home(cell, letter); ; i++ {
-		if i == uint64(len(t.slots)) {
-			i = 0
-		}
-		a := &t.slots[i]
-		if there := atomic.LoadUint32(&a.cell); there == 0 || there == cell+1 && a.letter == letter {
-			return a, there != 0
-		}
-	}
-}
-
-func (t *arrivals) put(cell, letter, next uint32) {
-	a, _ := t.find(cell, letter)
-	a.letter, a.next = letter, next
-	atomic.StoreUint32(&a.cell, cell+1)
-	t.count++
-}
-
-func (n *Node) remember(cell, letter, next uint32) {
-	t := n.arrivals.Load()
-	if 2*t.count >= len(t.slots)-1 {
-		bigger := &arrivals{slots: make([]arrival, 2*len(t.slots)+16)}
-		for _, a := range t.slots {
-			if a.cell != 0 {
-				bigger.put(a.cell-1, a.letter, a.next)
-			}
-		}
-		t = bigger
-		n.arrivals.Store(t)
-	}
-	t.put(cell, letter, next)
-}
+// First returns where the moves of c start in [Node.Moves]. No numbering affects
+// their order.
+func (c *Cell) First() uint32 { return c.first - 1 }

@@ -25,7 +25,7 @@ func (c *Cache[N, M]) Acyclic() bool {
 		edges, sent := make([][2]uint32, len(left)), make([]bool, c.letters.len)
 		for i, id := range left {
 			t := c.Transition(id)
-			edges[i] = [2]uint32{first[t.node] + t.from, first[t.node] + t.next}
+			edges[i] = [2]uint32{first[t.Node] + t.from, first[t.Node] + t.next}
 			for _, s := range t.Sends {
 				sent[s.Letter] = true
 			}
@@ -33,7 +33,7 @@ func (c *Cache[N, M]) Acyclic() bool {
 		component := graph.FromEdges(int(first[len(c.sites)]), edges).Components(nil, nil)
 		left = slices.DeleteFunc(left, func(id uint32) bool {
 			t := c.Transition(id)
-			return component[first[t.node]+t.from] != component[first[t.node]+t.next] || t.consumes && !sent[t.handled]
+			return component[first[t.Node]+t.from] != component[first[t.Node]+t.next] || t.consumes && !sent[t.handled]
 		})
 	}
 	return len(left) == 0
@@ -42,7 +42,17 @@ func (c *Cache[N, M]) Acyclic() bool {
 // Bounded reports whether the first so many transitions found enabled, combined
 // in any way at all, keep every chain within its limit. If they do not, only
 // following the chains can tell.
-func (c *Cache[N, M]) Bounded(chain Chain[M], used int) bool {
+func (c *Cache[N, M]) Bounded(used int) bool {
+	for i := range c.Chains {
+		if !c.bounded(i, used) {
+			return false
+		}
+	}
+	return true
+}
+
+func (c *Cache[N, M]) bounded(property, used int) bool {
+	chain := c.Chains[property]
 	// weight is the most messages that a letter can lead to, itself included.
 	weight, link := make([]int, c.letters.len), make([]properties.Link, c.letters.len)
 	for id := range uint32(len(weight)) {
@@ -63,6 +73,18 @@ func (c *Cache[N, M]) Bounded(chain Chain[M], used int) bool {
 			if t.handled != None && sum > weight[t.handled] {
 				weight[t.handled], grew = sum, true
 			}
+		}
+	}
+	inFlight := c.start.World.State().InFlight()
+	for _, open := range c.start.Open {
+		size := open.Size
+		for _, e := range inFlight {
+			if slices.Contains(open.Serials, e.Serial()) {
+				size += weight[c.send(e, 0).Letter] - 1
+			}
+		}
+		if open.Property == property && size > chain.Limit {
+			return false
 		}
 	}
 	for id, w := range weight {

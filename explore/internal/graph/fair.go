@@ -11,9 +11,10 @@ type Duty struct {
 
 // A Claim is a liveness property. Its slices are indexed by vertex.
 type Claim struct {
-	// Goal must hold sooner or later: after each Trigger or, if that is nil,
-	// after the start.
+	// Goal must hold sooner or later: after each Trigger, and after the start if
+	// it is Owed there.
 	Goal, Trigger []bool
+	Owed          bool
 	// Stable asks instead that Goal hold from some point on.
 	Stable bool
 	// End marks the vertices where a run may stop.
@@ -41,7 +42,7 @@ func (g *Graph) Refute(c Claim) *Lasso {
 	owed := func(before bool, v uint32) bool {
 		return c.Stable || (before || c.Trigger != nil && c.Trigger[v]) && !c.Goal[v]
 	}
-	stem, v, ok := g.route(place{0, owed(c.Trigger == nil, 0)},
+	stem, v, ok := g.route(place{0, owed(c.Owed, 0)},
 		func(from place, e uint32) (bool, bool) { return owed(from.bit, g.To[e]), true },
 		func(p place) bool { return p.bit && !c.Goal[p.v] && (c.End[p.v] || looping[p.v]) })
 	switch {

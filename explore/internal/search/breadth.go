@@ -64,7 +64,7 @@ func (b *Breadth) visit(w *worker, states []store.Pair) int {
 	if cap(w.fresh) < len(states) {
 		w.fresh = make([]bool, 2*len(states))
 	}
-	must(b.space.visited.Add(states, w.fresh, &w.scratch))
+	store.Must(b.space.visited.Add(states, w.fresh, &w.scratch))
 	n := 0
 	for i, p := range states {
 		states[n] = p
@@ -72,7 +72,7 @@ func (b *Breadth) visit(w *worker, states []store.Pair) int {
 			n++
 		}
 	}
-	must(b.queue.Put(states[:n]))
+	store.Must(b.queue.Put(states[:n]))
 	return n
 }
 

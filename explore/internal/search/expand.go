@@ -1,14 +1,11 @@
 package search
 
 import (
-	"slices"
-
 	"github.com/canvassmc/canvass/explore/internal/cache"
 	"github.com/canvassmc/canvass/explore/internal/store"
 )
 
-// Above its two numbers, the pair of a successor holds the index of the node that
-// moved, or 0 if that does not fit.
+// Above its two numbers, the pair of a successor holds the [cache.Mover] of the step.
 const (
 	moverShift = 2 * store.PairBits
 	stateMask  = 1<<moverShift - 1
@@ -16,12 +13,13 @@ const (
 
 // An expander finds the successors of a batch of states, for one goroutine.
 //
-// It makes several passes over the batch, each a short loop. What one pass will
-// read, the one before has prefetched; and where a branch would be a toss-up, a
-// pass writes in any case and adds 0 or 1 to a count.
+// It makes many passes over the batch, each a short loop with no calls in it. What
+// one pass will read, the one before has prefetched; and where a branch would be
+// a toss-up, a pass writes in any case and adds 0 or 1 to a count.
 type expander struct {
 	*Space
-	judge Judge
+	judge  Judge
+	packer packer
 
 	// judging makes it ask the judge about each state, and follow chains.
 	judging bool
@@ -33,43 +31,57 @@ type expander struct {
 	// such runs to a state, one whose last mover is highest is never left out.
 	sleepy bool
 
-	// The results. Steps are in the order of the states that they leave.
+	// The results. No numbering affects the order of the steps.
 	edges   []edge
 	to      []store.Pair // of each edge
 	cut     []edge       // the steps that lead beyond the bound
-	end     []bool       // of each state
 	steps   int          // those left out included
 	stopAt  int          // the first state that the search must stop at, or -1
 	failure uint32       // the transition that fails there, or None
 
 	states  []store.Pair
-	packed  []uint64 // their words
-	cells   []uint32 // their cells
-	keys    []uint64 // their locals, or 0 if those do not fit
+	facts   [maxBatch]facts
+	cells   [maxBatch]uint32 // of the node in hand
+	plain   [8*maxBatch + 8]task
+	odd     [maxBatch]uint16
 	tasks   []task
-	moves   [][]cache.Move // of each node
-	next    []uint64       // the words of the successors
-	picked  []int32
-	halves  []uint64
-	ids     []uint32
 	scratch store.Scratch
-	passed  []uint64 // a lossy set of the keys that the judge has passed
+	passed  []uint64 // a lossy set of the locals that the judge has passed, plus one
 	judged  int
+}
+
+const maxBatch = 512
+
+// facts are what the cells of a state say about it.
+type facts struct {
+	locals uint64 // packed, unless the top bit is set
+	flags  cache.Flags
+	mover  cache.Mover
 }
 
 type edge struct{ from, via uint32 }
 
-// A task is a move to make.
-type task struct {
-	move        uint32
-	state, node uint16
+// A task is a move to make: a state in the batch above, and an index among the
+// node's moves below.
+type task uint64
+
+// A packer does the part of expanding that depends on the size of a state.
+type packer interface {
+	// load fetches the states of the batch.
+	load()
+	// column sets the cells of one node in each state, and row those of one state.
+	column(node int, cells []uint32)
+	row(state int) []uint32
+	// apply makes moves of a node. They are all in the results after a flush.
+	apply(node int, tasks []task)
+	flush()
 }
 
 func (s *Space) newExpander() *expander {
-	return &expander{Space: s, judge: s.NewJudge(), moves: make([][]cache.Move, len(s.Memo.Nodes))}
+	x := &expander{Space: s, judge: s.NewJudge()}
+	x.packer = s.newPacker(x)
+	return x
 }
-
-func sized[T any](s []T, n int) []T { return slices.Grow(s[:0], n)[:n] }
 
 func one(b bool) int {
 	if b {
@@ -78,23 +90,34 @@ func one(b bool) int {
 	return 0
 }
 
-// cellsOf returns state i of the last batch.
-func (x *expander) cellsOf(i int) []uint32 { return x.cells[i*len(x.fields):][:len(x.fields)] }
+// ends reports whether a run may end in state i of the last batch.
+func (x *expander) ends(i int) bool { return x.facts[i].flags&cache.Forced == 0 }
 
 // expand sets the results for a batch.
 func (x *expander) expand(states []store.Pair) {
+	x.Watch.Poll()
 	x.Watch.states.Add(int64(len(states)))
 	x.states, x.edges, x.to, x.cut = states, x.edges[:0], x.to[:0], x.cut[:0]
-	x.stopAt, x.failure = len(states), cache.None
-	x.Watch.Poll()
-	x.load()
-	x.plan()
-	for tasks := range slices.Chunk(x.tasks, 1+1<<16/x.words) {
-		x.name(x.apply(tasks))
-		x.Watch.Poll()
+	x.steps, x.stopAt, x.failure = 0, len(states), cache.None
+	sleepy := cache.Mover(one(x.sleepy && x.Memo.Commutes))
+	for i, p := range states {
+		x.facts[i] = facts{mover: cache.Mover(p>>moverShift) * sleepy}
 	}
+	x.packer.load()
+	// The first step to reach a state then tends to have the highest mover.
+	for node := len(x.Memo.Nodes) - 1; node >= 0; node-- {
+		ids := x.cells[:len(states)]
+		x.packer.column(node, ids)
+		cells := x.Memo.Nodes[node].Cells(ids)
+		x.note(node, cells)
+		plain, odd := x.plan(node, cells)
+		x.packer.apply(node, plain)
+		x.packer.apply(node, x.planOdd(node, cells, odd))
+	}
+	x.packer.flush()
 	for i := 0; x.judging && i <= min(x.stopAt, len(states)-1); i++ {
-		if x.stops(i) {
+		// A cell can have failed with no move to blame, if a guard panics.
+		if x.stops(i) || i < x.stopAt && x.facts[i].flags&cache.Failed != 0 {
 			x.stopAt, x.failure = i, cache.None
 		}
 	}
@@ -103,198 +126,66 @@ func (x *expander) expand(states []store.Pair) {
 	}
 }
 
-// load unpacks the states.
-func (x *expander) load() {
-	n, words, length := len(x.states), x.words, len(x.fields)
-	x.packed, x.cells, x.ids = sized(x.packed, n*words), sized(x.cells, n*length), sized(x.ids, n)
-	for half, start := range [2]int{0, x.split} {
-		for i, p := range x.states {
-			x.ids[i] = p.Half(half)
-		}
-		x.Space.halves[half].Load(x.ids, x.packed[start:], words)
+// note adds the cells of a node to the facts.
+func (x *expander) note(node int, cells []cache.Cell) {
+	bits := 63 / len(x.Memo.Nodes)
+	limit, shift, steps := uint64(1)<<bits-1, node*bits&63, 0
+	for i := range x.states {
+		c, f := &cells[x.cells[uint(i)%maxBatch]], &x.facts[uint(i)%maxBatch]
+		f.locals |= uint64(c.Local)<<shift | (limit-uint64(c.Local))&(1<<63)
+		f.flags |= c.Flags
+		steps += int(c.Count)
 	}
-	packed, cells := x.packed, x.cells
-	for j, f := range x.fields {
-		for i := range n {
-			cells[i*length+j] = f.get(packed[i*words:])
-		}
-	}
+	x.steps += steps
 }
 
-// plan lists the moves to make.
-func (x *expander) plan() {
-	n, length, nodes := len(x.states), len(x.fields), x.Memo.Nodes
-	x.end, x.keys = sized(x.end, n), sized(x.keys, n)
-	tasks, count, steps := x.tasks[:cap(x.tasks)], 0, 0
-	localBits, sleepy := uint(63/len(nodes))&63, x.sleepy && x.Memo.Commutes
-	for i, pair := range x.states {
-		var flags cache.Flags
-		var key, spill uint64
-		mover := int(pair>>moverShift) * one(sleepy)
-		for j, id := range x.cells[i*length:][:len(nodes)] {
-			c := nodes[j].Known(id)
-			if c == nil {
-				c = nodes[j].Learn(id)
-			}
-			first, moves := c.Moves()
-			flags, key, spill, steps = flags|c.Flags, key<<localBits|uint64(c.Local), spill|uint64(c.Local), steps+moves
-			if len(tasks) < count+moves+4 {
-				tasks = slices.Grow(tasks, moves+4)
-				tasks = tasks[:cap(tasks)]
-			}
-			t, asleep := task{first, uint16(i), uint16(j)}, one(j < mover)
-			if moves > 4 || asleep&one(uint16(c.Flags&cache.Special)|c.Senders>>(mover&15)&1 != 0) != 0 {
-				for _, m := range nodes[j].Moves()[first:][:moves] {
-					tasks[count] = t
-					count += (asleep ^ 1) | one(int(m.Sender) == mover) | one(m.Flags&cache.Special != 0)
-					t.move++
-				}
-				continue
-			}
-			four := tasks[count:][:4]
-			four[0], four[1], four[2], four[3] = t, task{first + 1, t.state, t.node}, task{first + 2, t.state, t.node}, task{first + 3, t.state, t.node}
-			count += moves * (asleep ^ 1)
-		}
-		x.end[i], x.keys[i] = flags&cache.Forced == 0, (key|1<<63)*uint64(one(spill>>localBits == 0))
-		if flags&cache.Failed != 0 {
-			x.stopAt = min(x.stopAt, i)
-		}
+// plan lists the moves of the cells that have at most eight, all to be made or all
+// left out. It also lists the states with other cells.
+func (x *expander) plan(node int, cells []cache.Cell) (tasks []task, odd []uint16) {
+	var count, others uint
+	for i := range uint(len(x.states)) {
+		c, mover := &cells[x.cells[i%maxBatch]], x.facts[i%maxBatch].mover
+		awake := uint32(int32(mover.Node()-node-1) >> 31) // all ones or none
+		woken := uint32(c.Senders) >> (mover.Node() & 15) & uint32(mover&cache.SentBack)
+		isOdd := uint(one((c.Count+7)>>4&awake|(woken|uint32(c.Flags&cache.Special))&^awake != 0))
+		t, eight := task(i)<<32|task(c.First()), (*[8]task)(x.plain[count%(8*maxBatch):])
+		eight[0], eight[1], eight[2], eight[3], eight[4], eight[5], eight[6], eight[7] = t, t+1, t+2, t+3, t+4, t+5, t+6, t+7
+		x.odd[others%maxBatch] = uint16(i)
+		count, others = count+uint(c.Count&awake)&(isOdd-1), others+isOdd
 	}
-	x.tasks, x.steps = tasks[:count], steps
-	for j := range nodes {
-		x.moves[j] = nodes[j].Moves()
-	}
+	return x.plain[:count], x.odd[:others]
 }
 
-// apply puts the successors into x.next, and returns the tasks that have one.
-func (x *expander) apply(tasks []task) []task {
-	words, nodes := x.words, x.Memo.Nodes
-	x.next, x.picked = sized(x.next, len(tasks)*words), sized(x.picked, len(tasks))
-	next, sending, count := x.next, x.picked, 0
-	var flags cache.Flags
-	for i, t := range tasks {
-		m, state := &x.moves[t.node][t.move], next[i*words:][:words]
-		for w, word := range x.packed[int(t.state)*words:][:words] {
-			state[w] = word
-		}
-		x.fields[t.node].set(state, m.Next)
-		sending[count] = int32(i)
-		count, flags = count+one(m.Letter != cache.None), flags|m.Flags
-	}
-	for _, i := range sending[:count] {
-		m := &x.moves[tasks[i].node][tasks[i].move]
-		nodes[m.To].Expect(x.fields[m.To].get(next[int(i)*words:]), m.Letter)
-	}
-	for _, i := range sending[:count] {
-		m, state := &x.moves[tasks[i].node][tasks[i].move], next[int(i)*words:]
-		f := x.fields[m.To]
-		if f.set(state, nodes[m.To].Arrive(f.get(state), m.Letter)); m.Flags&cache.Fanout != 0 {
-			for _, s := range x.Memo.Transition(m.Transition).Sends[1:] {
-				f := x.fields[s.To]
-				f.set(state, nodes[s.To].Arrive(f.get(state), s.Letter))
+func (x *expander) planOdd(node int, cells []cache.Cell, odd []uint16) []task {
+	tasks, moves := x.tasks[:0], x.Memo.Nodes[node].Moves()
+	for _, i := range odd {
+		c, mover := &cells[x.cells[i]], x.facts[i].mover
+		for k := c.First(); k < c.First()+c.Count; k++ {
+			if m := &moves[k]; node >= mover.Node() || m.Flags&cache.Special != 0 || m.Follows(mover) {
+				tasks = append(tasks, task(i)<<32|task(k))
 			}
 		}
 	}
-	if flags&cache.Special == 0 && !x.Bounded {
-		return tasks
-	}
-	count = 0
-	for i, t := range tasks {
-		if m, state := &x.moves[t.node][t.move], next[i*words:][:words]; x.leads(int(t.state), m, state) {
-			tasks[count] = t
-			count += copy(next[count*words:], state) / words
-		} else {
-			x.steps--
-		}
-	}
-	return tasks[:count]
-}
-
-// leads reports whether a move from state i is a step to a successor, and if so
-// finishes that.
-func (x *expander) leads(i int, m *cache.Move, next []uint64) bool {
-	if m.Flags&cache.Failed != 0 {
-		if i == x.stopAt && x.failure == cache.None {
-			x.failure = m.Transition
-		}
-		return false
-	}
-	if m.Flags&cache.Resend != 0 {
-		if slices.Equal(next, x.packed[i*x.words:][:x.words]) {
-			return false
-		}
-		x.end[i] = false
-	}
-	if m.Flags&cache.Counted != 0 {
-		f := x.fields[len(x.fields)-1]
-		tally, ok := x.Memo.Count(cache.Tally(f.get(next)), m.Transition, x.judging)
-		if !ok {
-			return false
-		}
-		f.set(next, uint32(tally))
-	}
-	within := m.Flags&cache.Pruned == 0
-	if within && x.Bounded {
-		x.ids = x.ids[:0]
-		for _, f := range x.fields {
-			x.ids = append(x.ids, f.get(next))
-		}
-		within = x.judge.Within(x.ids)
-	}
-	if !within {
-		x.cut = append(x.cut, edge{uint32(i), m.Transition})
-	}
-	return within
-}
-
-// name adds the successors in x.next to the results. A half that a move leaves as
-// it was keeps its number.
-func (x *expander) name(tasks []task) {
-	base := len(x.to)
-	for _, t := range tasks {
-		mover := store.Pair(t.node) << moverShift * store.Pair(one(t.node < 1<<(64-moverShift)))
-		x.to = append(x.to, x.states[t.state]&stateMask|mover)
-		x.edges = append(x.edges, edge{uint32(t.state), x.moves[t.node][t.move].Transition})
-	}
-	to, words := x.to[base:], x.words
-	for half, span := range [2][2]int{{0, x.split}, {x.split, words}} {
-		start, width := span[0], span[1]-span[0]
-		x.halves = sized(x.halves, len(tasks)*width)
-		keys, changed, count := x.halves, x.picked, 0
-		for i, t := range tasks {
-			var difference uint64
-			for w := range width {
-				word := x.next[i*words+start+w]
-				keys[count*width+w], difference = word, difference|(word^x.packed[int(t.state)*words+start+w])
-			}
-			changed[count] = int32(i)
-			count += one(difference != 0)
-		}
-		x.ids = sized(x.ids, count)
-		must(x.Space.halves[half].Intern(keys, x.ids, &x.scratch))
-		shift := store.PairBits * (1 - half) & 63
-		for k, id := range x.ids {
-			p := &to[changed[k]]
-			*p = *p&^((1<<store.PairBits-1)<<shift) | store.Pair(id)<<shift
-		}
-	}
+	x.tasks = tasks
+	return tasks
 }
 
 // stops asks the judge about state i, unless it has lately passed one with the
 // same locals.
 func (x *expander) stops(i int) bool {
-	if x.Memo.Tallied && x.Memo.Exceeds(cache.Tally(x.cellsOf(i)[len(x.fields)-1])) {
+	if x.Memo.Tallied && x.Memo.Exceeds(cache.Tally(x.packer.row(i)[len(x.Memo.Nodes)])) {
 		return true
 	}
 	var slot *uint64
-	if key := x.keys[i]; key != 0 && !x.end[i] && len(x.passed) > 0 {
+	key := x.facts[i].locals + 1
+	if key-1 < 1<<63 && !x.ends(i) && len(x.passed) > 0 {
 		if slot = &x.passed[key*0x9e3779b97f4a7c15>>40&uint64(len(x.passed)-1)]; *slot == key {
 			return false
 		}
 	}
-	stop, nodesOnly := x.judge.Stops(x.cellsOf(i), x.end[i])
+	stop, nodesOnly := x.judge.Stops(x.packer.row(i), x.ends(i))
 	if slot != nil && nodesOnly && !stop {
-		*slot = x.keys[i]
+		*slot = key
 	}
 	if x.judged++; x.judged > 2*len(x.passed) && len(x.passed) < 1<<16 {
 		x.passed = make([]uint64, max(4*len(x.passed), 256))

@@ -3,6 +3,7 @@ package search
 import (
 	"math/rand/v2"
 	"sync/atomic"
+	"unsafe"
 
 	"github.com/canvassmc/canvass/explore/internal/graph"
 	"github.com/canvassmc/canvass/explore/internal/prefetch"
@@ -21,21 +22,23 @@ type descent struct {
 	rand   *rand.Rand
 	frames []*frame
 	best   []int
-	recent []int // a lossy set of positions
+	recent []uint32 // a lossy set of positions
 }
 
 type frame struct {
 	states []store.Pair
-	at     []int
+	at     []uint32
 	edges  []edge
-	to     []int // positions
+	to     []uint32 // positions
 	open   []opening
 }
 
 type opening struct {
 	state store.Pair
-	at    int
+	at    uint32
 }
+
+const recentSize = 4 * maxBatch
 
 // maxDescent is where a descent gives up: a cycle would lead it down for ever.
 const maxDescent = 512
@@ -47,21 +50,21 @@ func (s *Space) Longest(prices []int) (int, *graph.Lasso) {
 	s.Watch.begin("most")
 	size := s.visited.Freeze()
 	most, err := store.Alloc[uint32](s.Watch.Memory, size/4+1)
-	must(err)
+	store.Must(err)
 	defer store.Free(s.Watch.Memory, most)
 	root := []opening{{state: s.roots[0]}}
-	var at [1]int
-	s.visited.Locate(s.roots[:1], at[:])
+	var at [1]uint32
+	s.visited.Locate(s.roots[:1], at[:], new(store.Scratch))
 	root[0].at = at[0]
 
 	var quit atomic.Bool
 	start := func(worker int) *descent {
 		return &descent{
 			expander: s.newExpander(), prices: prices, most: most, quit: &quit,
-			rand: rand.New(rand.NewPCG(uint64(worker), 0)), recent: make([]int, 4*s.batch),
+			rand: rand.New(rand.NewPCG(uint64(worker), 0)), recent: make([]uint32, recentSize),
 		}
 	}
-	must(Parallel(min(s.Workers, 1+size/(64*s.batch)), &quit, func(worker int) error {
+	store.Must(Parallel(min(s.Workers, 1+size/(64*s.batch)), &quit, func(worker int) error {
 		start(worker).settle(root, 0)
 		quit.Store(true)
 		return nil
@@ -74,15 +77,15 @@ func (s *Space) Longest(prices []int) (int, *graph.Lasso) {
 	return total, d.follow(root[0])
 }
 
-func (d *descent) value(at int) int {
+func (d *descent) value(at uint32) int {
 	return int(uint8(atomic.LoadUint32(&d.most[at/4]) >> (at % 4 * 8)))
 }
 
 // open fills in the steps of f.states.
 func (d *descent) open(f *frame) {
 	d.expand(f.states)
-	f.edges, f.to = append(f.edges[:0], d.edges...), sized(f.to, len(d.to))
-	d.visited.Locate(d.to, f.to)
+	f.edges, f.to = append(f.edges[:0], d.edges...), store.Sized(f.to, len(d.to))
+	d.visited.Locate(d.to, f.to, &d.scratch)
 }
 
 func (d *descent) settle(batch []opening, depth int) bool {
@@ -92,12 +95,12 @@ func (d *descent) settle(batch []opening, depth int) bool {
 	f := d.frames[depth]
 	f.states, f.at, f.open = f.states[:0], f.at[:0], f.open[:0]
 	for _, o := range batch {
-		if seen := &d.recent[uint(o.at)%uint(len(d.recent))]; *seen != o.at+1 && d.value(o.at) == 0 {
+		if seen := &d.recent[o.at%recentSize]; *seen != o.at+1 && d.value(o.at) == 0 {
 			*seen, f.states, f.at = o.at+1, append(f.states, o.state), append(f.at, o.at)
 		}
 	}
 	for _, at := range f.at {
-		d.recent[uint(at)%uint(len(d.recent))] = 0
+		d.recent[at%recentSize] = 0
 	}
 	if len(f.states) == 0 {
 		return true
@@ -106,10 +109,8 @@ func (d *descent) settle(batch []opening, depth int) bool {
 		return false
 	}
 	d.open(f)
-	f.open = sized(f.open, len(f.to))
-	for _, at := range f.to {
-		prefetch.At(d.most, at/4)
-	}
+	f.open = store.Sized(f.open, len(f.to))
+	prefetch.Each(unsafe.Slice((*byte)(unsafe.Pointer(&d.most[0])), 4*len(d.most)), f.to)
 	n := 0
 	for e, at := range f.to {
 		f.open[n] = opening{d.to[e], at}
@@ -124,7 +125,7 @@ func (d *descent) settle(batch []opening, depth int) bool {
 			}
 		}
 	}
-	d.best = sized(d.best, len(f.at))
+	d.best = store.Sized(d.best, len(f.at))
 	clear(d.best)
 	for i, e := range f.edges {
 		d.best[e.from] = max(d.best[e.from], d.prices[e.via]+d.value(f.to[i]))
@@ -146,7 +147,7 @@ func (d *descent) follow(from opening) *graph.Lasso {
 		f.states = append(f.states[:0], from.state)
 		d.open(f)
 		want := d.value(from.at)
-		if len(f.to) == 0 || want == 1 && d.end[0] {
+		if len(f.to) == 0 || want == 1 && d.ends(0) {
 			return run
 		}
 		e := 0

@@ -5,8 +5,6 @@ package search
 import (
 	"context"
 	"errors"
-	"fmt"
-	"runtime/debug"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -33,72 +31,39 @@ type Config struct {
 	Workers  int
 	// Bounded says that Judge.Within must be asked.
 	Bounded bool
-	// Wide makes room for more cells, after ErrNarrow.
-	Wide bool
 }
-
-// ErrNarrow says that a node has more cells than a packed state has room for.
-var ErrNarrow = errors.New("too many cells")
 
 // Batch is the most states that a worker expands at once. Tests lower it, so that
 // small systems too are shared among workers.
-var Batch = 512
+var Batch = maxBatch
 
 // A Space names each state by a pair of numbers: those of its two halves, each a
 // few cells packed into words.
 type Space struct {
 	Config
-	halves  [2]*store.Interner
-	split   int // the words in the first half
-	words   int
-	fields  []field // of each cell
-	roots   []store.Pair
-	visited *store.Set
-	batch   int
+	fields    []field // of each cell
+	newPacker func(*expander) packer
+	roots     []store.Pair
+	visited   *store.Set
+	batch     int
 }
-
-// A field is where a cell lies in the words of a state.
-type field struct {
-	mask        uint32
-	word, shift uint16
-}
-
-func (f field) get(state []uint64) uint32 { return uint32(state[f.word]>>(f.shift&63)) & f.mask }
-
-func (f field) set(state []uint64, cell uint32) {
-	if cell > f.mask {
-		panic(errNarrow)
-	}
-	state[f.word] = state[f.word]&^(uint64(f.mask)<<(f.shift&63)) | uint64(cell)<<(f.shift&63)
-}
-
-var errNarrow = &abort{ErrNarrow}
 
 // New returns the space of cfg.Memo. Like every function here, it must be called
-// under [Guard].
+// under [store.Guard].
 func New(cfg Config) *Space {
-	length := len(cfg.Memo.Roots[0])
-	perWord := 3
-	if cfg.Wide || length <= 4 {
-		perWord = 2
-	}
-	s := &Space{Config: cfg, batch: max(1, min(Batch, 1<<15/(length*length)))}
-	for h, cells := range []int{length / 2, length - length/2} {
-		for i := range cells {
-			s.fields = append(s.fields, field{1<<(64/perWord) - 1, uint16(s.words + i/perWord), uint16(i % perWord * (64 / perWord))})
-		}
-		width := max(1, (cells+perWord-1)/perWord)
-		s.halves[h] = store.NewInterner(cfg.Watch.Memory, width, 1<<store.PairBits-1)
-		s.split, s.words = s.words, s.words+width
-	}
-	for _, root := range cfg.Memo.Roots {
-		state, ids := make([]uint64, s.words), make([]uint32, 2)
-		for i, cell := range root {
-			s.fields[i].set(state, cell)
-		}
-		must(s.halves[0].Intern(state[:s.split], ids[:1], new(store.Scratch)))
-		must(s.halves[1].Intern(state[s.split:], ids[1:], new(store.Scratch)))
-		s.roots = append(s.roots, store.MakePair(ids[0], ids[1]))
+	length, perWord := len(cfg.Memo.Roots[0]), 64/cfg.Memo.CellBits
+	s := &Space{Config: cfg, batch: max(1, min(Batch, 1<<17/(length*length)))}
+	switch words := (length + 2*perWord - 1) / (2 * perWord); {
+	case words == 1:
+		pack[[1]uint64](s, perWord)
+	case words == 2:
+		pack[[2]uint64](s, perWord)
+	case words <= 4:
+		pack[[4]uint64](s, perWord)
+	case words <= 32:
+		pack[[32]uint64](s, perWord)
+	default:
+		pack[[1025]uint64](s, perWord)
 	}
 	return s
 }
@@ -120,7 +85,7 @@ var epoch = time.Now()
 
 // Poll stops the search if it must. It is cheap enough for every batch.
 func (w *Watch) Poll() {
-	must(context.Cause(w.Context))
+	store.Must(context.Cause(w.Context))
 	now := int64(time.Since(epoch))
 	if due := w.due.Load(); now < due || !w.mu.TryLock() {
 		return
@@ -130,7 +95,7 @@ func (w *Watch) Poll() {
 	if w.due.Swap(now+int64(5*time.Millisecond)) == 0 {
 		return
 	}
-	must(w.Memory.Check(0))
+	store.Must(w.Memory.Check(0))
 	if w.Report != nil {
 		w.Report(w.phase, int(w.states.Load()))
 	}
@@ -141,31 +106,7 @@ func (w *Watch) begin(phase string) {
 	w.states.Store(0)
 }
 
-// abort carries an error up from the inner loops, which have no time for them.
-type abort struct{ error }
-
-func must(err error) {
-	if err != nil {
-		panic(&abort{err})
-	}
-}
-
-// Guard runs f, and returns the error that stopped it, if any. That may be a
-// panic in user code.
-func Guard(f func() error) (err error) {
-	defer func() {
-		switch r := recover().(type) {
-		case nil:
-		case *abort:
-			err = r.error
-		default:
-			err = fmt.Errorf("panic: %v\n\n%s", r, debug.Stack())
-		}
-	}()
-	return f()
-}
-
-// Parallel runs work on so many goroutines, each under [Guard]. After the first
+// Parallel runs work on so many goroutines, each under [store.Guard]. After the first
 // error it sets quit, and returns that error when all have stopped.
 func Parallel(workers int, quit *atomic.Bool, work func(worker int) error) error {
 	var wg sync.WaitGroup
@@ -179,7 +120,7 @@ func Parallel(workers int, quit *atomic.Bool, work func(worker int) error) error
 					quit.Store(true)
 				}
 			}()
-			err = Guard(func() error { return work(i) })
+			err = store.Guard(func() error { return work(i) })
 		})
 	}
 	wg.Wait()

@@ -16,8 +16,11 @@ import (
 type walk struct {
 	*expander
 	mem    *store.Memory
-	index  *store.Interner
+	index  *store.Interner[[1]uint64]
 	visits []visit
+
+	spareEdges []edge
+	spareTo    []store.Pair
 }
 
 type visit struct {
@@ -28,7 +31,7 @@ type visit struct {
 func (s *Space) newWalk(phase string) *walk {
 	s.Watch.begin(phase)
 	mem := s.Watch.Memory
-	return &walk{expander: s.newExpander(), mem: mem, index: store.NewInterner(mem, 1, math.MaxInt32)}
+	return &walk{expander: s.newExpander(), mem: mem, index: store.NewInterner[[1]uint64](mem, math.MaxInt32)}
 }
 
 func (w *walk) close() {
@@ -39,11 +42,11 @@ func (w *walk) close() {
 func push[T any](mem *store.Memory, s *[]T, item T) {
 	if len(*s) == cap(*s) {
 		if len(*s) > math.MaxInt32 {
-			must(store.ErrFull)
+			store.Must(store.ErrFull)
 		}
 		var err error
 		*s, err = store.Grow(mem, *s, 64)
-		must(err)
+		store.Must(err)
 	}
 	*s = append(*s, item)
 }
@@ -53,14 +56,14 @@ func push[T any](mem *store.Memory, s *[]T, item T) {
 // It calls admit for each step, with the number of the state that it leads to,
 // and visits that state if admit returns true.
 func (w *walk) run(roots []store.Pair, reach func(at uint32, i int) bool, admit func(at, via, to uint32, fresh bool) bool) uint32 {
-	var keys []uint64
+	var keys [][1]uint64
 	var ids []uint32
 	number := func(states []store.Pair) {
-		keys, ids = keys[:0], slices.Grow(ids[:0], len(states))[:len(states)]
+		keys, ids = keys[:0], store.Sized(ids, len(states))
 		for _, p := range states {
-			keys = append(keys, uint64(p&stateMask))
+			keys = append(keys, [1]uint64{uint64(p & stateMask)})
 		}
-		must(w.index.Intern(keys, ids, &w.scratch))
+		store.Must(w.index.Intern(keys, ids, &w.scratch))
 	}
 	number(roots)
 	for _, root := range roots {
@@ -73,6 +76,7 @@ func (w *walk) run(roots []store.Pair, reach func(at uint32, i int) bool, admit 
 			batch = append(batch, v.state)
 		}
 		w.expand(batch)
+		w.sortByState()
 		known := uint32(w.index.Len())
 		number(w.to)
 		e := 0
@@ -93,6 +97,33 @@ func (w *walk) run(roots []store.Pair, reach func(at uint32, i int) bool, admit 
 		}
 	}
 	return graph.None
+}
+
+// sortByState puts the steps in the order of the states that they leave, and then
+// of their nodes, which is how a reader would try them.
+func (w *walk) sortByState() {
+	var next [maxBatch + 1]int
+	for _, e := range w.edges {
+		next[e.from+1]++
+	}
+	for i := range w.states {
+		next[i+1] += next[i]
+	}
+	edges, to := store.Sized(w.spareEdges, len(w.edges)), store.Sized(w.spareTo, len(w.to))
+	// The expander lists the nodes from the highest down.
+	for end := len(w.edges); end > 0; {
+		node, start := w.Memo.Transition(w.edges[end-1].via).Node, end-1
+		for start > 0 && w.Memo.Transition(w.edges[start-1].via).Node == node {
+			start--
+		}
+		for i, e := range w.edges[start:end] {
+			edges[next[e.from]], to[next[e.from]] = e, w.to[start+i]
+			next[e.from]++
+		}
+		end = start
+	}
+	w.spareEdges, w.spareTo, w.edges, w.to = w.edges, w.to, edges, to
+	slices.SortStableFunc(w.cut, func(a, b edge) int { return int(a.from) - int(b.from) })
 }
 
 func (w *walk) pathTo(at uint32) *graph.Lasso {
@@ -155,7 +186,7 @@ func (s *Space) Cheapest(prices []int) (int, *graph.Lasso) {
 	defer w.close()
 	least, found := math.MaxInt, graph.None
 	w.improve(prices, &least, func(at uint32, i, cost int) bool {
-		if w.end[i] && cost < least {
+		if w.ends(i) && cost < least {
 			least, found = cost, at
 		}
 		return false
@@ -190,8 +221,8 @@ func (s *Space) Graph(label func(state []uint32)) (g *graph.Graph, end []bool) {
 	w.run(s.roots[:1],
 		func(_ uint32, i int) bool {
 			push(w.mem, &g.First, uint32(len(g.To)))
-			end = append(end, w.end[i])
-			label(w.cellsOf(i))
+			end = append(end, w.ends(i))
+			label(w.packer.row(i))
 			for ; len(w.cut) > 0 && int(w.cut[0].from) == i; w.cut = w.cut[1:] {
 				edge(w.cut[0].via, graph.None)
 			}
@@ -203,6 +234,6 @@ func (s *Space) Graph(label func(state []uint32)) (g *graph.Graph, end []bool) {
 		})
 	push(w.mem, &g.First, uint32(len(g.To)))
 	const analysis = 64 // bytes a state, at most, that package graph takes from the heap
-	must(w.mem.Check(analysis * int64(g.Len())))
+	store.Must(w.mem.Check(analysis * int64(g.Len())))
 	return g, end
 }

@@ -9,208 +9,207 @@ import (
 	"github.com/canvassmc/canvass/explore/internal/prefetch"
 )
 
-// An Interner numbers keys of a fixed count of words, from 0 in the order first
-// seen. It is safe for concurrent use. It works on batches, so that their cache
-// misses overlap.
-type Interner struct {
+// A Key is a few words. Code is compiled for each size, which makes the smallest
+// more than twice as fast as loops over a slice would.
+type Key interface {
+	[1]uint64 | [2]uint64 | [4]uint64 | [32]uint64 | [1025]uint64
+}
+
+// An Interner numbers keys from 0, in the order first seen. It is safe for
+// concurrent use. It works on batches, so that their cache misses overlap.
+type Interner[K Key] struct {
 	mem   *Memory
-	width int
 	limit int
 
 	moving sync.RWMutex // held for writing while the arrays are replaced
+	_      [64]byte
+	index
+	keys []K
+	_    [64]byte
+
 	adding sync.Mutex
 	count  int
-	room   int
-	keys   []uint64
-	index  []uint32 // number+1 under idMask, and bits of the hash above
-	idMask uint32
+}
+
+// An index is a hash table of numbers. A slot holds number+1 under the mask, and
+// bits of the hash above it.
+type index struct {
+	slots []uint32
+	mask  uint32
 }
 
 // NewInterner returns an empty interner for at most limit keys.
-func NewInterner(mem *Memory, width, limit int) *Interner {
-	return &Interner{mem: mem, width: width, limit: limit, index: make([]uint32, 1)}
+func NewInterner[K Key](mem *Memory, limit int) *Interner[K] {
+	return &Interner[K]{mem: mem, limit: limit, index: index{slots: make([]uint32, 1)}}
 }
 
 // Len returns the number of keys. No call of Intern may be under way.
-func (t *Interner) Len() int { return t.count }
+func (t *Interner[K]) Len() int { return t.count }
 
 // Close frees the table.
-func (t *Interner) Close() {
+func (t *Interner[K]) Close() {
 	Free(t.mem, t.keys)
-	Free(t.mem, t.index)
-	t.keys, t.index = nil, nil
+	Free(t.mem, t.slots)
+	t.keys, t.slots = nil, nil
 }
 
-// Load copies the key of each id to the start of a stride of out.
-func (t *Interner) Load(ids []uint32, out []uint64, stride int) {
+// Load sets keys to those with the given numbers.
+func (t *Interner[K]) Load(ids []uint32, keys []K) {
 	t.moving.RLock()
-	defer t.moving.RUnlock()
-	keys, width := t.keys, t.width
-	for _, id := range ids {
-		prefetch.At(keys, int(id)*width)
-	}
+	all, keys := t.keys, keys[:len(ids)]
+	prefetch.Each(all, ids)
 	for i, id := range ids {
-		for w := range width {
-			out[i*stride+w] = keys[int(id)*width+w]
-		}
+		keys[i] = all[id]
 	}
+	t.moving.RUnlock()
 }
-
-func hashWords(key []uint64) uint64 {
-	h := uint64(0x9e3779b97f4a7c15)
-	for _, word := range key {
-		hi, lo := bits.Mul64(h^word, 0xd6e8feb86659fd93)
-		h = hi ^ lo
-	}
-	return h * 0x9e3779b97f4a7c15
-}
-
-func (t *Interner) home(h uint64) int { return int(h >> 32 * uint64(len(t.index)) >> 32) }
 
 // Scratch is working space for one goroutine's batches.
 type Scratch struct {
-	hashes []uint64
-	order  []int32
+	hashes    []uint64
+	places    []uint32
+	addresses []uintptr
 }
 
-func sized[T any](s []T, n int) []T { return slices.Grow(s[:0], n)[:n] }
+// Sized returns a slice of length n, in the memory of s if that is large enough.
+func Sized[T any](s []T, n int) []T { return slices.Grow(s[:0], n)[:n] }
 
 const absent = ^uint32(0)
 
-// Intern sets ids to the numbers of the keys, which lie end to end.
-func (t *Interner) Intern(keys []uint64, ids []uint32, s *Scratch) error {
-	width := t.width
-	s.hashes, s.order = sized(s.hashes, len(ids)), sized(s.order, len(ids))
-	hashes, missing := s.hashes, t.lookUp(keys, ids, s)
-	if len(missing) == 0 {
+// hash sets the hash and the home slot of each key.
+func hash[K Key](keys []K, slots int, hashes []uint64, homes []uint32) {
+	hashes, homes = hashes[:len(keys)], homes[:len(keys)]
+	for i := range keys {
+		var h uint64
+		for w := range len(keys[i]) {
+			h = (h ^ keys[i][w]) * 0xd6e8feb86659fd93
+			h ^= h >> 32
+		}
+		h *= 0x9e3779b97f4a7c15
+		hashes[i], homes[i] = h, home(h, slots)
+	}
+}
+
+func home(h uint64, slots int) uint32 { return uint32(h >> 32 * uint64(slots) >> 32) }
+
+// probe returns the first number from a slot on whose key may have the hash h, or
+// else absent, and its slot.
+func (x index) probe(at uint32, h uint64) (id, slot uint32) {
+	for ; ; at++ {
+		if int(at) >= len(x.slots) {
+			at = 0
+		}
+		if there := atomic.LoadUint32(&x.slots[at]); there^uint32(h) <= x.mask || there == 0 {
+			return there&x.mask - 1, at
+		}
+	}
+}
+
+func (x index) probeAll(hashes []uint64, homes, ids []uint32) {
+	homes, ids = homes[:len(hashes)], ids[:len(hashes)]
+	for i, h := range hashes {
+		ids[i], _ = x.probe(homes[i], h)
+	}
+}
+
+// wrong lists the keys that do not have the numbers guessed for them.
+func wrong[K Key](all, keys []K, ids, list []uint32) []uint32 {
+	keys, count := keys[:len(ids)], 0
+	for i, id := range ids {
+		if int(id) >= len(all) || all[id] != keys[i] {
+			list[count] = uint32(i)
+			count++
+		}
+	}
+	return list[:count]
+}
+
+// Intern sets ids to the numbers of the keys.
+func (t *Interner[K]) Intern(keys []K, ids []uint32, s *Scratch) error {
+	s.hashes, s.places = Sized(s.hashes, len(keys)), Sized(s.places, len(keys))
+	ids = ids[:len(keys)]
+	t.moving.RLock()
+	hash(keys, len(t.slots), s.hashes, s.places)
+	prefetch.Each(t.slots, s.places)
+	t.probeAll(s.hashes, s.places, ids)
+	prefetch.Each(t.keys, ids)
+	rest := wrong(t.keys, keys, ids, s.places)
+	t.moving.RUnlock()
+	if len(rest) == 0 {
 		return nil
 	}
 
-	t.adding.Lock()
+	Lock(&t.adding)
 	defer t.adding.Unlock()
-	if t.count+len(missing) > t.room {
-		if err := t.grow(t.count + len(missing)); err != nil {
+	if t.count+len(rest) > len(t.keys) {
+		if err := t.grow(t.count+len(rest), new(Scratch)); err != nil {
 			return err
 		}
 	}
-	for _, i := range missing {
-		key, h := keys[int(i)*width:][:width], hashes[i]
-		id, at := t.find(key, h)
+	for _, i := range rest {
+		h := s.hashes[i]
+		id, at := t.probe(home(h, len(t.slots)), h)
+		for id != absent && t.keys[id] != keys[i] {
+			id, at = t.probe(at+1, h)
+		}
 		if id == absent {
-			id = uint32(t.count)
-			copy(t.keys[t.count*width:], key)
+			id, t.keys[t.count] = uint32(t.count), keys[i]
 			t.count++
-			atomic.StoreUint32(&t.index[at], uint32(h)&^t.idMask|(id+1))
+			atomic.StoreUint32(&t.slots[at], uint32(h)&^t.mask|(id+1))
 		}
 		ids[i] = id
 	}
 	return nil
 }
 
-// lookUp sets the ids of the keys that are there, and returns the indexes of the rest.
-func (t *Interner) lookUp(keys []uint64, ids []uint32, s *Scratch) []int32 {
-	t.moving.RLock()
-	defer t.moving.RUnlock()
-	width, hashes, rest, count := t.width, s.hashes, s.order, 0
-	for i := range ids {
-		hashes[i] = hashWords(keys[i*width:][:width])
-		prefetch.At(t.index, t.home(hashes[i]))
-	}
-	for i, h := range hashes {
-		ids[i] = t.candidate(h)
-		prefetch.At(t.keys, int(ids[i])*width)
-	}
-	for i, id := range ids {
-		var difference uint64
-		for w := 0; w < width && id != absent; w++ {
-			difference |= keys[i*width+w] ^ t.keys[int(id)*width+w]
-		}
-		if difference != 0 {
-			ids[i], _ = t.find(keys[i*width:][:width], hashes[i])
-		}
-		if ids[i] == absent {
-			rest[count] = int32(i)
-			count++
+// Lock locks a mutex that is seldom held for long. It spins for a while, because
+// waking a goroutine takes far longer than most waits.
+func Lock(mu *sync.Mutex) {
+	for range 1 << 15 {
+		if mu.TryLock() {
+			return
 		}
 	}
-	return rest[:count]
+	mu.Lock()
 }
 
-// candidate returns the number of the first key that looks as if its hash were h.
-func (t *Interner) candidate(h uint64) uint32 {
-	for at := t.home(h); ; at++ {
-		if at == len(t.index) {
-			at = 0
-		}
-		if slot := atomic.LoadUint32(&t.index[at]); slot == 0 || (slot^uint32(h))&^t.idMask == 0 {
-			return slot&t.idMask - 1
-		}
-	}
-}
-
-// find returns the number of key, or absent and the slot where it belongs.
-func (t *Interner) find(key []uint64, h uint64) (id uint32, at int) {
-probe:
-	for at = t.home(h); ; at++ {
-		if at == len(t.index) {
-			at = 0
-		}
-		slot := atomic.LoadUint32(&t.index[at])
-		if slot == 0 {
-			return absent, at
-		}
-		if (slot^uint32(h))&^t.idMask != 0 {
-			continue
-		}
-		id = slot&t.idMask - 1
-		for w, word := range key {
-			if t.keys[int(id)*len(key)+w] != word {
-				continue probe
-			}
-		}
-		return id, at
-	}
-}
-
-func (t *Interner) grow(need int) error {
+func (t *Interner[K]) grow(need int, s *Scratch) error {
 	if need > t.limit {
 		return ErrFull
 	}
 	room := max(2*need, 64)
 	if need > 1<<24 {
-		room = min(need+need/4, t.limit)
+		room = need + need/4
 	}
-	index, err := Alloc[uint32](t.mem, room/3*4+4)
+	room = min(room, t.limit)
+	slots, err := Alloc[uint32](t.mem, room/3*4+4)
 	if err != nil {
 		return err
 	}
-	keys, err := Alloc[uint64](t.mem, room*t.width)
+	keys, err := Alloc[K](t.mem, room)
 	if err != nil {
 		return err
 	}
 	// Readers go on with the old arrays while the new ones are filled.
-	copy(keys, t.keys[:t.count*t.width])
-	next := Interner{index: index, idMask: 1<<bits.Len(uint(room)) - 1}
-	var hashes [256]uint64
-	for first := 0; first < t.count; first += len(hashes) {
-		batch := hashes[:min(len(hashes), t.count-first)]
-		for i := range batch {
-			batch[i] = hashWords(keys[(first+i)*t.width:][:t.width])
-			prefetch.At(index, next.home(batch[i]))
-		}
-		for i, h := range batch {
-			at := next.home(h)
-			for index[at] != 0 {
-				if at++; at == len(index) {
+	copy(keys, t.keys[:t.count])
+	next, id := index{slots, 1<<bits.Len(uint(room)) - 1}, uint32(0)
+	for batch := range slices.Chunk(keys[:t.count], 256) {
+		s.hashes, s.places = Sized(s.hashes, len(batch)), Sized(s.places, len(batch))
+		hash(batch, len(slots), s.hashes, s.places)
+		prefetch.Each(slots, s.places)
+		for i, at := range s.places {
+			for slots[at] != 0 {
+				if at++; int(at) == len(slots) {
 					at = 0
 				}
 			}
-			index[at] = uint32(h)&^next.idMask | uint32(first+i+1)
+			id++
+			slots[at] = uint32(s.hashes[i])&^next.mask | id
 		}
 	}
 	t.moving.Lock()
 	defer t.moving.Unlock()
 	t.Close()
-	t.keys, t.index, t.idMask, t.room = keys, index, next.idMask, room
+	t.keys, t.index = keys[:room], next
 	return nil
 }

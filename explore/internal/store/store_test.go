@@ -34,10 +34,10 @@ func TestSetAgreesWithMap(t *testing.T) {
 				}
 			}
 		}
-		size, positions := set.Freeze(), make([]int, len(all))
-		set.Locate(all, positions)
+		size, positions := set.Freeze(), make([]uint32, len(all))
+		set.Locate(all, positions, new(Scratch))
 		slices.Sort(positions)
-		if len(slices.Compact(positions)) != len(all) || slices.Max(positions) >= size {
+		if len(slices.Compact(positions)) != len(all) || int(slices.Max(positions)) >= size {
 			t.Errorf("%d bits: positions are not distinct and below %d", bits, size)
 		}
 		mem.Close()
@@ -47,17 +47,17 @@ func TestSetAgreesWithMap(t *testing.T) {
 func TestInternerNumbersInOrder(t *testing.T) {
 	mem := NewMemory(0)
 	defer mem.Close()
-	table, want, r := NewInterner(mem, 2, 1<<20), map[[2]uint64]uint32{}, rand.New(rand.NewPCG(1, 2))
+	table, want, r := NewInterner[[2]uint64](mem, 1<<20), map[[2]uint64]uint32{}, rand.New(rand.NewPCG(1, 2))
 	for range 200 {
-		keys, ids := make([]uint64, 2000), make([]uint32, 1000)
+		keys, ids := make([][2]uint64, 1000), make([]uint32, 1000)
 		for i := range keys {
-			keys[i] = r.Uint64N(300) << 40
+			keys[i] = [2]uint64{r.Uint64N(300) << 40, r.Uint64N(300)}
 		}
 		if err := table.Intern(keys, ids, new(Scratch)); err != nil {
 			t.Fatal(err)
 		}
 		for i, id := range ids {
-			key := [2]uint64(keys[2*i:])
+			key := keys[i]
 			if _, ok := want[key]; !ok {
 				want[key] = uint32(len(want))
 			}
@@ -65,8 +65,8 @@ func TestInternerNumbersInOrder(t *testing.T) {
 				t.Fatalf("key %v has number %d, want %d", key, id, want[key])
 			}
 		}
-		back := make([]uint64, len(keys))
-		if table.Load(ids, back, 2); !slices.Equal(back, keys) {
+		back := make([][2]uint64, len(keys))
+		if table.Load(ids, back); !slices.Equal(back, keys) {
 			t.Fatal("Load does not return the keys")
 		}
 	}
@@ -101,7 +101,7 @@ func TestLimitsAreErrors(t *testing.T) {
 	if _, err := Alloc[byte](mem, 64<<20); !errors.Is(err, ErrMemory) {
 		t.Errorf("Alloc past the budget: %v", err)
 	}
-	if err := NewInterner(mem, 1, 2).Intern([]uint64{1, 2, 3}, make([]uint32, 3), new(Scratch)); !errors.Is(err, ErrFull) {
+	if err := NewInterner[[1]uint64](mem, 2).Intern([][1]uint64{{1}, {2}, {3}}, make([]uint32, 3), new(Scratch)); !errors.Is(err, ErrFull) {
 		t.Errorf("Intern past the limit: %v", err)
 	}
 }

@@ -1,6 +1,0 @@
-#include "textflag.h"
-
-TEXT ·Line(SB), NOSPLIT, $0-8
-	MOVQ       address+0(FP), AX
-	PREFETCHT0 (AX)
-	RET

@@ -1,6 +1,0 @@
-#include "textflag.h"
-
-TEXT ·Line(SB), NOSPLIT, $0-8
-	MOVD address+0(FP), R0
-	PRFM (R0), PLDL1KEEP
-	RET

@@ -1,0 +1,119 @@
+package explore
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"math/rand/v2"
+	"slices"
+
+	"github.com/canvassmc/canvass/model"
+	"github.com/canvassmc/canvass/properties"
+)
+
+// A walker takes random runs.
+type walker[N, M any] struct {
+	*runner[N, M]
+	scheduler Scheduler[N, M]
+	source    rand.PCG
+	rand      *rand.Rand
+	choose    model.Chooser
+}
+
+func newWalker[N, M any](m *model.Machine[N, M], props []properties.Property[N, M], s Scheduler[N, M]) *walker[N, M] {
+	w := &walker[N, M]{runner: newRunner(m, props), scheduler: s}
+	w.rand, w.choose = rand.New(&w.source), func(n int, _ []string) int { return s.Choose(n) }
+	return w
+}
+
+type ending uint8
+
+const (
+	ended ending = iota
+	violating
+	pruned
+	cutOff
+	interrupted
+)
+
+// walk takes one run from the start.
+func (w *walker[N, M]) walk(ctx context.Context, maxSteps int) (ending, error) {
+	if err := w.reset(); err != nil {
+		return violating, err
+	}
+	w.scheduler.Begin(w.rand, w.world.State())
+	return w.walkOn(ctx, maxSteps)
+}
+
+func (w *walker[N, M]) walkOn(ctx context.Context, maxSteps int) (ending, error) {
+	for w.violation == nil {
+		if w.steps%256 == 0 && ctx.Err() != nil {
+			return interrupted, nil
+		}
+		events, err := w.world.Events()
+		mayEnd := !slices.ContainsFunc(events, func(e *model.Event[M]) bool { return !e.Kind.Fault() })
+		if err != nil || mayEnd || w.steps >= maxSteps {
+			// Where only faults are left, the run is judged as ended, and may go on.
+			last := len(events) == 0 || w.steps >= maxSteps || w.rand.IntN(2) == 0
+			if err := w.finish(); err != nil || w.violation != nil {
+				return violating, err
+			} else if last && w.ended {
+				return ended, nil
+			} else if last {
+				return cutOff, nil
+			}
+		}
+		switch err := w.took(w.world.Take(*events[w.scheduler.Next(events)], w.choose)); {
+		case err == nil || errors.Is(err, model.ErrDisabled):
+		case errors.Is(err, model.ErrBeyondBound):
+			return pruned, nil
+		default:
+			return violating, err
+		}
+	}
+	return violating, nil
+}
+
+// name takes a run, and returns its steps.
+func (w *walker[N, M]) name(maxSteps int) (*candidate, error) {
+	c := &candidate{}
+	defer w.collect(&c.steps)()
+	_, err := w.walk(context.Background(), maxSteps)
+	if w.violation != nil {
+		c.property = w.violation.property
+	}
+	return c, err
+}
+
+// findLoop takes a run that will be cut off, and looks in it for a loop that
+// violates a property.
+func (w *walker[N, M]) findLoop(maxSteps int) (*candidate, error) {
+	if !slices.ContainsFunc(w.props, func(p properties.Property[N, M]) bool {
+		return p.Liveness() || p.Kind == properties.KindTerminates
+	}) {
+		return nil, nil
+	}
+	run, err := w.name(min(maxSteps, 1000))
+	if err = cmp.Or(err, w.reset()); err != nil {
+		return nil, err
+	}
+	visits := map[string][]int{w.world.Key(): {0}}
+	var loops []candidate
+	for i, next := 1, 0; i <= len(run.steps) && w.took(w.world.Apply(run.steps[i-1])) == nil; i++ {
+		key := w.world.Key()
+		// The last lap is the shortest, and all laps together the fairest. Trying
+		// them ever less often keeps the work linear.
+		if before := visits[key]; len(before) > 0 && i >= next {
+			next = i + i/2
+			loops = append(loops, candidate{run.steps[:i], i - before[len(before)-1], ""}, candidate{run.steps[:i], i - before[0], ""})
+		}
+		visits[key] = append(visits[key], i)
+	}
+	for _, c := range loops {
+		if err := w.play(c.steps, c.loop); err == nil && w.violation != nil {
+			c.property = w.violation.property
+			return &c, nil
+		}
+	}
+	return nil, nil
+}

@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"github.com/canvassmc/canvass/explore/internal/graph"
-	"github.com/canvassmc/canvass/explore/internal/search"
 	"github.com/canvassmc/canvass/model"
 	"github.com/canvassmc/canvass/properties"
 )
@@ -15,7 +14,7 @@ import (
 // runs, each by the cheapest means that will do.
 func (a *attempt[N, M]) check() error {
 	err := a.explore()
-	if errors.Is(err, search.ErrStates) || errors.Is(err, search.ErrDepth) {
+	if capped(err) {
 		a.space.Forget()
 		return cmp.Or(a.witnesses(), err)
 	}

@@ -92,6 +92,7 @@ func (c *checker[N, M]) run(work func(*attempt[N, M]) error) (*Result, error) {
 
 func (a *attempt[N, M]) conclude(err error) (*Result, error) {
 	r := a.result
+	r.Capped = capped(err)
 	switch {
 	case err == nil:
 	case errors.Is(err, search.ErrStates):
@@ -131,6 +132,10 @@ func (a *attempt[N, M]) conclude(err error) (*Result, error) {
 		}
 	}
 	return r, nil
+}
+
+func capped(err error) bool {
+	return errors.Is(err, search.ErrStates) || errors.Is(err, search.ErrDepth)
 }
 
 func interruption(ctx context.Context) string {
@@ -221,8 +226,7 @@ func (a *attempt[N, M]) levels(b *search.Breadth) (stopped bool, err error) {
 		stopped, err = b.Level()
 		a.cache.Tidy()
 		a.result.States, a.result.Transitions, a.result.Depth = b.States, b.Transitions, b.Depth
-		capped := errors.Is(err, search.ErrStates) || errors.Is(err, search.ErrDepth)
-		if err = cmp.Or(a.cache.Fault(), err); err != nil && !capped {
+		if err = cmp.Or(a.cache.Fault(), err); err != nil && !capped(err) {
 			return false, err
 		}
 		if !stopped {

@@ -48,6 +48,8 @@ type Result struct {
 
 	// Reason says what stopped an incomplete search.
 	Reason string
+	// Capped says that it was MaxStates or MaxDepth.
+	Capped bool
 	// Assumes lists the bounds and the fairness that the verdict rests on.
 	Assumes []string
 

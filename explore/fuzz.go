@@ -50,9 +50,9 @@ type FuzzResult struct {
 	Counterexample *trace.Run
 
 	Runs, Steps int
-	// CutOff counts the runs that reached MaxSteps, and Pruned those that reached
-	// the system's bound. Neither kind was judged as ended.
-	CutOff, Pruned int
+	// Ended counts the runs that ended well, CutOff those that reached MaxSteps
+	// first, and Pruned those that reached the system's bound.
+	Ended, CutOff, Pruned int
 	// Messages is the spread of the messages sent, over the runs that ended.
 	Messages Spread
 }
@@ -177,7 +177,7 @@ func (c *campaign[N, M]) merge(w *walker[N, M], first int, block []outcome) erro
 	}
 	if c.Progress != nil && time.Since(c.reported) > 5*time.Millisecond {
 		c.reported = time.Now()
-		c.Progress(Progress{"runs", r.Runs, c.memory.Used()})
+		c.Progress(Progress{"fuzz", r.Runs, c.memory.Used()})
 	}
 	return nil
 }
@@ -196,6 +196,7 @@ func (c *campaign[N, M]) count(w *walker[N, M], o outcome) (err error) {
 	case o.err != nil:
 		return o.err
 	case o.ending == ended:
+		r.Ended++
 		c.messages[o.messages]++
 	case o.ending == pruned:
 		r.Pruned++
@@ -218,11 +219,7 @@ func (c *campaign[N, M]) conclude(m *model.Machine[N, M], props []properties.Pro
 	r := &c.result
 	if counts := slices.Sorted(maps.Keys(c.messages)); len(counts) > 0 {
 		r.Messages = Spread{Fewest: counts[0], Most: counts[len(counts)-1]}
-		ended := 0
-		for _, runs := range c.messages {
-			ended += runs
-		}
-		for below, i := 0, 0; 2*below < ended; i++ {
+		for below, i := 0, 0; 2*below < r.Ended; i++ {
 			r.Messages.Median, below = counts[i], below+c.messages[counts[i]]
 		}
 	}

@@ -53,6 +53,7 @@ func (r *recorder[N, M]) frame(effect *model.Effect[M]) {
 	f := trace.Frame{Down: state.Down(e.Node), Handled: -1, Changes: r.changes(e.Node)}
 	if sys.Look != nil {
 		f.Look = sys.Look(e.Node, state.Node(e.Node))
+		f.Look.Label = model.Printable(f.Look.Label)
 	}
 	if e.Envelope != nil {
 		if f.Handled = e.Envelope.Serial(); sys.Network.Consumes(e.Kind) {

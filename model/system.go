@@ -91,7 +91,7 @@ type Bound[N, M any] struct {
 // A Look is how a node is drawn.
 type Look struct {
 	Label  string // a word or two under its number
-	Group  ID     // nodes of one group share a colour; if 0, that of the parent
+	Group  ID     // nodes of one group share a colour; if 0, the parent's group
 	Parent ID     // drawn as an edge of a tree
 }
 

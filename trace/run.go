@@ -1,6 +1,7 @@
 package trace
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 	"unicode/utf8"
@@ -84,25 +85,30 @@ func (r *Run) Effects(f Frame) string {
 	return strings.Join(parts, "; ")
 }
 
-// InFlight returns the messages left in flight, each in a phrase.
-func (r *Run) InFlight() (left []string) {
+// Summary is the headline, with the reason if there is one.
+func (r *Run) Summary() string {
+	if r.Reason == "" {
+		return r.Headline()
+	}
+	return r.Headline() + ": " + r.Reason
+}
+
+// InFlight lists the messages left in flight.
+func (r *Run) InFlight() string {
+	var left []string
 	for _, m := range r.Messages {
 		if m.Gone > len(r.Steps) {
 			left = append(left, fmt.Sprintf("%s from %d to %d", m.Text, m.From, m.To))
 		}
 	}
-	return left
+	return cmp.Or(strings.Join(left, "; "), "nothing")
 }
 
 // String tells the run: its outcome, a line for each step, and what is left in
 // flight.
 func (r *Run) String() string {
 	var b strings.Builder
-	b.WriteString(r.Headline())
-	if r.Reason != "" {
-		b.WriteString(": " + r.Reason)
-	}
-	fmt.Fprintf(&b, "\n(%s)\n\n", r.System())
+	fmt.Fprintf(&b, "%s\n(%s)\n\n", r.Summary(), r.System())
 	const widest = 48
 	width := 0
 	for _, step := range r.Steps {
@@ -122,11 +128,7 @@ func (r *Run) String() string {
 		}
 		line(fmt.Sprintf("%d.", i+1), step, r.Effects(r.Frames[i]))
 	}
-	left := "nothing"
-	if all := r.InFlight(); len(all) > 0 {
-		left = strings.Join(all, "; ")
-	}
-	fmt.Fprintf(&b, "\nin flight: %s\n", left)
+	fmt.Fprintf(&b, "\nin flight: %s\n", r.InFlight())
 	if r.Stack != "" {
 		b.WriteString("\n" + r.Stack)
 	}

@@ -1,0 +1,121 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"github.com/canvassmc/canvass/explore"
+	"github.com/canvassmc/canvass/model"
+)
+
+func (a *app) checkCommand() *cobra.Command {
+	var f searchFlags
+	var keepGoing bool
+	cmd := a.modelCommand("check", "Judge the properties under every interleaving", "-n 4", func(m instance) error {
+		return a.check(m, &f, keepGoing)
+	})
+	f.addOnly(cmd.Flags())
+	cmd.Flags().BoolVar(&keepGoing, "keep-going", false, "after a violation, decide the other properties however long that takes")
+	f.addExhaustive(cmd.Flags())
+	f.addCommon(cmd.Flags(), "the counterexample")
+	return cmd
+}
+
+func (a *app) check(m instance, f *searchFlags, keepGoing bool) error {
+	names, err := selected(m, f.only)
+	if err != nil {
+		return err
+	}
+	ctx, stop := f.context()
+	defer stop()
+	meter := a.newMeter()
+	f.Progress = meter.report
+	r, err := m.check(ctx, f.Options, names)
+	if meter.clear(); err != nil {
+		return err
+	}
+	report := searchReport(m, r)
+	report.Seconds = meter.seconds()
+	if !f.json {
+		a.printOutcome(report.System, r)
+	}
+	saveErr := a.save(f.save, r.Counterexample)
+
+	// What else survives is worth a moment, but the user has come for the violation.
+	const moment = 500_000
+	if !keepGoing {
+		f.MaxStates = min(cmp.Or(f.MaxStates, moment), moment)
+	}
+	findings, err := decideRest(ctx, m, f.Options, r)
+	if meter.clear(); err != nil {
+		return err
+	}
+	if f.json {
+		report.Properties = map[string]explore.Verdict{}
+		for _, finding := range findings {
+			report.Properties[finding.Property] = finding.Verdict
+		}
+		return cmp.Or(a.printJSON(report), saveErr, status(r.Verdict))
+	}
+	a.printFindings(findings)
+	if r.Verdict == explore.Violated && !keepGoing && r.Property != explore.Panic && len(undecided(findings)) > 0 {
+		a.say("Add --keep-going to decide the rest.")
+	}
+	a.say("%s", a.summary(r, report.Seconds))
+	return cmp.Or(saveErr, status(r.Verdict))
+}
+
+func undecided(findings []explore.Finding) (names []string) {
+	for _, f := range findings {
+		if f.Verdict == explore.Incomplete {
+			names = append(names, f.Property)
+		}
+	}
+	return names
+}
+
+// decideRest searches again, for the properties that a violation left undecided.
+func decideRest(ctx context.Context, m instance, opts explore.Options, r *explore.Result) (findings []explore.Finding, err error) {
+	findings = slices.Clone(r.Findings)
+	for r.Verdict == explore.Violated && r.Property != explore.Panic && len(undecided(findings)) > 0 {
+		if r, err = m.check(ctx, opts, undecided(findings)); err != nil {
+			return nil, err
+		}
+		for _, f := range r.Findings {
+			findings[slices.IndexFunc(findings, func(g explore.Finding) bool { return g.Property == f.Property })] = f
+		}
+	}
+	return findings, nil
+}
+
+func (a *app) printOutcome(system string, r *explore.Result) {
+	switch {
+	case r.Counterexample != nil:
+		if a.say("%s", r.Counterexample); !r.Shortest {
+			a.say("There may be a shorter run: --no-reduce finds the shortest.\n")
+		}
+	case r.Property != "":
+		a.say("%s is violated: no run meets it\n(%s)\n", model.Printable(r.Property), system)
+	default:
+		a.say("%s\n", system)
+	}
+	for _, f := range r.Findings {
+		if f.Witness != nil {
+			a.say("%s", f.Witness)
+		}
+	}
+}
+
+func (a *app) printFindings(findings []explore.Finding) {
+	width := 0
+	for _, f := range findings {
+		width = max(width, len(f.Property))
+	}
+	for _, f := range findings {
+		a.say("  %-*s  %s", width, model.Printable(f.Property), f.Verdict)
+	}
+	a.say("")
+}

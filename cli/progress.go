@@ -1,0 +1,62 @@
+package cli
+
+import (
+	"fmt"
+	"os"
+	"time"
+
+	"github.com/dustin/go-humanize"
+	"golang.org/x/term"
+
+	"github.com/canvassmc/canvass/explore"
+)
+
+// A meter shows progress on standard error: on a terminal as one line that it
+// rewrites, and otherwise as plain lines, ever less often.
+type meter struct {
+	*app
+	start, phaseStart time.Time
+	phase             string
+	due               time.Duration
+	terminal, showing bool
+}
+
+func (a *app) newMeter() *meter {
+	return &meter{app: a, start: time.Now(), due: 250 * time.Millisecond, terminal: term.IsTerminal(int(os.Stderr.Fd()))}
+}
+
+func (m *meter) report(p explore.Progress) {
+	if p.Phase != m.phase {
+		m.phase, m.phaseStart = p.Phase, time.Now()
+	}
+	elapsed := time.Since(m.start)
+	if elapsed < m.due {
+		return
+	}
+	unit := "states"
+	if p.Phase == "fuzz" {
+		unit = "runs"
+	}
+	rate := float64(p.Done) / max(time.Since(m.phaseStart).Seconds(), 0.005)
+	line := fmt.Sprintf("%s: %s %s, %s a second, %s, %.1fs",
+		p.Phase, comma(p.Done), unit, comma(int(rate)), humanize.IBytes(uint64(p.Bytes)), elapsed.Seconds())
+	if m.terminal {
+		m.due, m.showing = elapsed+100*time.Millisecond, true
+		_, _ = fmt.Fprint(m.errOut, "\r\x1b[K", line)
+	} else {
+		m.due = elapsed + min(max(elapsed, time.Second), 15*time.Second)
+		m.warn("%s", line)
+	}
+}
+
+// clear makes way for other output.
+func (m *meter) clear() {
+	if m.showing {
+		m.showing = false
+		_, _ = fmt.Fprint(m.errOut, "\r\x1b[K")
+	}
+}
+
+func (m *meter) seconds() float64 { return time.Since(m.start).Round(10 * time.Microsecond).Seconds() }
+
+func comma(n int) string { return humanize.Comma(int64(n)) }

@@ -1,0 +1,90 @@
+package cli
+
+import (
+	"encoding/json"
+	"fmt"
+	"strings"
+
+	"github.com/canvassmc/canvass/explore"
+	"github.com/canvassmc/canvass/trace"
+)
+
+// A report is what --json prints. Keys that do not apply are left out.
+type report struct {
+	Verdict    explore.Verdict            `json:"verdict"`
+	System     string                     `json:"system,omitzero"`
+	Property   string                     `json:"property,omitzero"`
+	Reason     string                     `json:"reason,omitzero"`
+	Steps      *int                       `json:"steps,omitzero"`
+	Loop       int                        `json:"loop,omitzero"`
+	Trace      []string                   `json:"trace,omitzero"`
+	Properties map[string]explore.Verdict `json:"properties,omitzero"`
+	Assumes    []string                   `json:"assumes,omitzero"`
+
+	States      *int  `json:"states,omitzero"`
+	Transitions *int  `json:"transitions,omitzero"`
+	Depth       *int  `json:"depth,omitzero"`
+	Reduced     *bool `json:"reduced,omitzero"`
+
+	Seed       *uint64 `json:"seed,omitzero"`
+	Runs       *int    `json:"runs,omitzero"`
+	StepsTaken *int    `json:"steps_taken,omitzero"`
+	CutOff     *int    `json:"cut_off,omitzero"`
+	Pruned     *int    `json:"pruned,omitzero"`
+
+	Fewest    *int `json:"fewest,omitzero"`
+	Median    *int `json:"median,omitzero"`
+	Most      *int `json:"most,omitzero"`
+	Unbounded bool `json:"unbounded,omitzero"`
+
+	Seconds float64 `json:"seconds"`
+}
+
+func newReport(m instance, verdict explore.Verdict, property, reason string, run *trace.Run) *report {
+	header := m.header()
+	r := &report{Verdict: verdict, System: header.System(), Property: property, Reason: reason}
+	if run != nil {
+		r.Reason, r.Steps, r.Loop = run.Reason, new(len(run.Steps)), run.Loop
+		for _, step := range run.Steps {
+			r.Trace = append(r.Trace, trace.FormatStep(step))
+		}
+	}
+	return r
+}
+
+func searchReport(m instance, s *explore.Result) *report {
+	r := newReport(m, s.Verdict, s.Property, s.Reason, s.Counterexample)
+	r.States, r.Transitions, r.Depth, r.Reduced, r.Assumes = &s.States, &s.Transitions, &s.Depth, &s.Reduced, s.Assumes
+	return r
+}
+
+func (a *app) printJSON(v any) error { return json.NewEncoder(a.out).Encode(v) }
+
+// summary returns the last lines of an exhaustive search.
+func (a *app) summary(r *explore.Result, seconds float64) string {
+	var b strings.Builder
+	for _, assumption := range r.Assumes {
+		fmt.Fprintf(&b, "assuming %s\n", assumption)
+	}
+	fmt.Fprintf(&b, "%s: %s states, %s transitions, depth %d, %.2fs", r.Verdict, comma(r.States), comma(r.Transitions), r.Depth, seconds)
+	if r.Reduced {
+		b.WriteString(" (dead letters dropped)")
+	}
+	if r.Verdict == explore.Incomplete {
+		fmt.Fprintf(&b, "\nStopped because %s.\nTry a smaller -n, a narrower model, a higher cap, or random runs with %q.", r.Reason, a.name+" fuzz")
+	}
+	return b.String()
+}
+
+// save writes a run to the file named by a flag, if it was given.
+func (a *app) save(path string, run *trace.Run) error {
+	switch {
+	case path == "":
+		return nil
+	case run == nil:
+		a.warn("%s is not written: there is no such run", path)
+		return nil
+	}
+	run.Comment = run.Summary()
+	return run.Save(path)
+}

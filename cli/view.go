@@ -1,0 +1,51 @@
+package cli
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/canvassmc/canvass/explore"
+	"github.com/canvassmc/canvass/trace"
+)
+
+func (a *app) viewCommand() *cobra.Command {
+	var output string
+	cmd := &cobra.Command{
+		Use: "view FILE", Short: "Draw a trace as a page to step through, or as a chart", Args: cobra.ExactArgs(1),
+		Example: "  " + a.name + " view bug.trace -o bug.html",
+		RunE: func(_ *cobra.Command, args []string) error {
+			return a.view(args[0], cmp.Or(output, strings.TrimSuffix(filepath.Base(args[0]), ".trace")+".html"))
+		},
+	}
+	cmd.Flags().StringVarP(&output, "output", "o", "", "the `FILE` to write: .html for a page, .svg or .mmd (Mermaid) for a chart (default NAME.html)")
+	return cmd
+}
+
+func (a *app) view(path, output string) error {
+	draw := map[string]func(*trace.Run) []byte{
+		".html": (*trace.Run).HTML, ".svg": (*trace.Run).SVG, ".mmd": (*trace.Run).Mermaid,
+	}[strings.ToLower(filepath.Ext(output))]
+	if draw == nil {
+		return fmt.Errorf("%s must end in .html, .svg or .mmd", output)
+	}
+	t, m, names, err := a.load(path)
+	if err != nil {
+		return err
+	}
+	run, err := m.replay(t, names)
+	if err != nil {
+		if a.warn("%v", err); !errors.Is(err, explore.ErrOutcome) {
+			return replayStatus(err)
+		}
+	}
+	if err := trace.WriteFile(output, draw(run)); err != nil {
+		return err
+	}
+	a.say("wrote %s", output)
+	return nil
+}

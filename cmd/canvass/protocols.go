@@ -1,0 +1,56 @@
+package main
+
+import (
+	"github.com/canvassmc/canvass/cli"
+	"github.com/canvassmc/canvass/examples/mutex"
+	"github.com/canvassmc/canvass/examples/paxos"
+	"github.com/canvassmc/canvass/examples/twophase"
+	"github.com/canvassmc/canvass/model"
+	"github.com/canvassmc/canvass/model/election"
+	"github.com/canvassmc/canvass/properties/claims"
+)
+
+type electionModel = cli.Model[election.Node, election.Msg]
+
+func completeElect(o *cli.Options) (electionModel, error) {
+	var mutants []cli.Choice
+	for _, m := range election.Mutants() {
+		mutants = append(mutants, cli.Choice{Name: m.Name, Help: m.Change})
+	}
+	return elect(o, election.Config{
+		N:        o.N(3),
+		Majority: o.Bool("majority", "a candidate counts itself, and leads a stage earlier"),
+		Shortcut: o.Bool("shortcut", "a captured node rejects at once what its owner is known to beat"),
+		Mutant:   o.Choice("mutant", "", "get one rule wrong", mutants...),
+	})
+}
+
+func trivial(o *cli.Options) (electionModel, error) {
+	return elect(o, election.Config{N: o.N(3), Trivial: true})
+}
+
+func elect(o *cli.Options, cfg election.Config) (electionModel, error) {
+	cfg.Network = o.Network(model.Network{})
+	cfg.Wake = o.Nodes("wake", "only these nodes wake by themselves, as in 1,3")
+	cfg.Ring = o.Choice("ports", "any", "the order of a candidate's attacks, any or ring",
+		cli.Choice{Name: "any", Help: "any node that it has not won"},
+		cli.Choice{Name: "ring", Help: "the next nodes up, and around"}) == "ring"
+	sys, err := election.New(cfg)
+	return electionModel{System: sys, Properties: claims.For(cfg), Extra: claims.Extra(cfg)}, err
+}
+
+func twoPhaseCommit(o *cli.Options) (m cli.Model[twophase.Node, twophase.Phase], _ error) {
+	m.System = twophase.New(o.N(3))
+	m.Properties, m.Extra = append(m.Properties, twophase.Consistent), append(m.Extra, twophase.CanCommit, twophase.Decided)
+	return m, nil
+}
+
+func lamportMutex(o *cli.Options) (m cli.Model[mutex.Node, mutex.Msg], _ error) {
+	m.System = mutex.New(o.N(3), o.Int("max-clock", 6, "prune states with a clock above this"))
+	m.Properties, m.Extra = append(m.Properties, mutex.Exclusion), append(m.Extra, mutex.Served)
+	return m, nil
+}
+
+func buggyPaxos(o *cli.Options) (cli.Model[paxos.Node, paxos.Msg], error) {
+	return cli.Model[paxos.Node, paxos.Msg]{System: paxos.New(o.N(3)), Properties: paxos.Properties}, nil
+}

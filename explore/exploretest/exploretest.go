@@ -1,0 +1,178 @@
+// Package exploretest checks a system in go test.
+//
+// A failure prints its counterexample and saves it under testdata/canvass, in a
+// folder named after the test. From then on the test replays that file before it
+// searches. If a change to the protocol means that the file no longer applies, the
+// test fails until it is run with CANVASS_UPDATE=1.
+package exploretest
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/canvassmc/canvass/explore"
+	"github.com/canvassmc/canvass/explore/internal/harness"
+	"github.com/canvassmc/canvass/model"
+	"github.com/canvassmc/canvass/properties"
+	"github.com/canvassmc/canvass/trace"
+)
+
+// Options tune [CheckWith] and [FuzzWith].
+type Options struct {
+	// Expect names a property that must be violated. Only that one is judged, and
+	// its counterexample is not saved.
+	Expect string
+	// Bounded lets a search pass that Search.MaxStates or Search.MaxDepth stopped.
+	Bounded bool
+
+	Search explore.Options
+	Random explore.FuzzOptions
+}
+
+// shortStates is the most states that a search visits under -short.
+const shortStates = 250_000
+
+// Check fails the test unless the properties hold under every interleaving. Under
+// -short, it skips the test if the system is large and no violation shows early.
+func Check[N, M any](t testing.TB, sys model.System[N, M], props ...properties.Property[N, M]) *explore.Result {
+	t.Helper()
+	return CheckWith(t, sys, Options{}, props...)
+}
+
+// CheckWith is [Check] with options.
+func CheckWith[N, M any](t testing.TB, sys model.System[N, M], opts Options, props ...properties.Property[N, M]) *explore.Result {
+	t.Helper()
+	props = begin(t, sys, opts, props)
+	ctx, cancel := harness.Context(t)
+	defer cancel()
+	search := opts.Search
+	if testing.Short() {
+		search.MaxStates = min(cmp.Or(search.MaxStates, shortStates), shortStates)
+	}
+	r, err := explore.Check(ctx, sys, search, props...)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if r.Capped && search.MaxStates != opts.Search.MaxStates && (search.MaxDepth == 0 || r.Depth < search.MaxDepth) {
+		t.Skipf("-short: %s", r.Reason)
+	}
+	if r.Verdict == explore.Incomplete && (!r.Capped || !opts.Bounded) {
+		t.Fatalf("incomplete after %d states, to depth %d: %s", r.States, r.Depth, r.Reason)
+	}
+	judge(t, opts, r.Property, r.Counterexample)
+	t.Logf("%s: %d states, to depth %d", r.Verdict, r.States, r.Depth)
+	for _, a := range r.Assumes {
+		t.Logf("assuming %s", a)
+	}
+	return r
+}
+
+// Fuzz fails the test if a random run violates a property. It takes a tenth of
+// [explore.DefaultRuns], and under -short a tenth of that, always the same ones.
+func Fuzz[N, M any](t testing.TB, sys model.System[N, M], props ...properties.Property[N, M]) *explore.FuzzResult {
+	t.Helper()
+	return FuzzWith(t, sys, Options{}, props...)
+}
+
+// FuzzWith is [Fuzz] with options.
+func FuzzWith[N, M any](t testing.TB, sys model.System[N, M], opts Options, props ...properties.Property[N, M]) *explore.FuzzResult {
+	t.Helper()
+	props = begin(t, sys, opts, props)
+	ctx, cancel := harness.Context(t)
+	defer cancel()
+	random := opts.Random
+	random.Runs = cmp.Or(random.Runs, explore.DefaultRuns(sys.Nodes)/10+1)
+	if testing.Short() && opts.Expect == "" {
+		random.Runs = random.Runs/10 + max(random.Shards, 1)
+	}
+	r, err := explore.Fuzz(ctx, sys, explore.Mix[N, M], random, props...)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if r.Verdict == explore.Incomplete {
+		t.Fatalf("incomplete after %d runs: %s", r.Runs, r.Reason)
+	}
+	judge(t, opts, r.Property, r.Counterexample)
+	t.Logf("%s: %d runs, of which %d reached the step limit and %d the bound", r.Verdict, r.Runs, r.CutOff, r.Pruned)
+	return r
+}
+
+// Corpus replays every trace below a folder, each in a subtest, and fails those
+// that do not do what they expect. build returns the system that a trace is of.
+func Corpus[N, M any](t *testing.T, dir string, build func(*trace.Trace) (model.System[N, M], []properties.Property[N, M])) {
+	t.Helper()
+	traces, err := harness.Load(dir)
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, tr := range traces {
+		t.Run(tr.Path, func(t *testing.T) {
+			sys, props := build(tr)
+			if _, err := harness.Replay(t, sys, tr, props); err != nil {
+				t.Fatal(err)
+			}
+		})
+	}
+}
+
+func judge(t testing.TB, opts Options, violated string, run *trace.Run) {
+	t.Helper()
+	switch {
+	case violated == opts.Expect:
+	case violated == "":
+		t.Fatalf("%s was expected to be violated, but no violation was found", opts.Expect)
+	case run == nil:
+		t.Fatalf("%s is violated: no run meets it", violated)
+	default:
+		t.Fatal(harness.Failure(t, run))
+	}
+}
+
+// begin replays the saved traces of sys, and returns the properties to judge.
+func begin[N, M any](t testing.TB, sys model.System[N, M], opts Options, props []properties.Property[N, M]) []properties.Property[N, M] {
+	t.Helper()
+	has := func(name string) bool {
+		return name == "" || name == explore.Panic ||
+			slices.ContainsFunc(props, func(p properties.Property[N, M]) bool { return p.Name == name })
+	}
+	if !has(opts.Expect) {
+		t.Fatalf("Expect names %q, which is not among the properties", opts.Expect)
+	}
+	saved := harness.Saved(t)
+	replayed := claims(t, saved)
+	for _, tr := range saved {
+		if slices.Equal(strings.Fields(tr.Protocol), strings.Fields(sys.Name)) &&
+			tr.Nodes == sys.Nodes && tr.Network == sys.Network && tr.Crashes == sys.Crashes && has(tr.Expect.Violated) {
+			if replayed.Store(tr.Path, true); opts.Expect == "" {
+				harness.Guard(t, sys, tr, props)
+			}
+		}
+	}
+	return slices.DeleteFunc(slices.Clone(props), func(p properties.Property[N, M]) bool {
+		return opts.Expect != "" && p.Name != opts.Expect
+	})
+}
+
+// claimed holds the result of claims for each test under way.
+var claimed sync.Map
+
+// claims returns the set of saved traces that belong to a system that the test has
+// checked. It may check several, so only its end shows which belong to none.
+func claims(t testing.TB, saved []*trace.Trace) *sync.Map {
+	set, known := claimed.LoadOrStore(t, new(sync.Map))
+	if !known {
+		t.Cleanup(func() {
+			claimed.Delete(t)
+			for _, tr := range saved {
+				if _, ok := set.(*sync.Map).Load(tr.Path); !ok && !t.Failed() && !t.Skipped() && !testing.Short() {
+					t.Errorf("%s was not replayed: this test checks no system like its own (%s) with the property that it names. "+
+						"Edit its first lines, or delete it.", tr.Path, tr.System())
+				}
+			}
+		})
+	}
+	return set.(*sync.Map)
+}

@@ -1,0 +1,52 @@
+package trace
+
+import (
+	"bytes"
+	"fmt"
+	"strings"
+	"unicode"
+
+	"github.com/canvassmc/canvass/model"
+)
+
+// Mermaid returns the run as a Mermaid sequence diagram. Its arrows cannot slant,
+// so each message is drawn at the step that handles it.
+func (r *Run) Mermaid() []byte {
+	var b bytes.Buffer
+	line := func(format string, args ...any) { fmt.Fprintf(&b, "    "+format+"\n", args...) }
+	b.WriteString("sequenceDiagram\n")
+	for id := 1; id <= r.Nodes; id++ {
+		line("participant n%d as %d", id, id)
+	}
+	for i, step := range r.Steps {
+		if i == len(r.Steps)-r.Loop {
+			line("loop for ever")
+		}
+		switch name := mermaidText(model.Printable(step.Name)); step.Kind {
+		case model.Deliver, model.Duplicate:
+			line("n%d->>n%d: %d. %s", step.From, step.Node, i+1, name)
+		case model.Lose:
+			line("n%d--xn%d: %d. %s (lost)", step.From, step.Node, i+1, name)
+		default:
+			line("Note over n%d: %d. node %s", step.Node, i+1, mermaidText(step.String()))
+		}
+	}
+	if r.Loop > 0 {
+		line("end")
+	}
+	line("Note over n1,n%d: %s", r.Nodes, mermaidText(r.Summary()))
+	return b.Bytes()
+}
+
+// mermaidText writes as entities all that could be syntax or markup.
+func mermaidText(s string) string {
+	var b strings.Builder
+	for _, r := range s {
+		if unicode.IsLetter(r) || unicode.IsDigit(r) || strings.ContainsRune(" (),.-", r) {
+			b.WriteRune(r)
+		} else {
+			fmt.Fprintf(&b, "#%d;", r)
+		}
+	}
+	return b.String()
+}

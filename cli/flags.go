@@ -37,6 +37,16 @@ func (a *app) protocol(name string) (Protocol, error) {
 	return Protocol{}, err
 }
 
+// A textFlag passes its text on, to be parsed once the protocol is known.
+type textFlag struct {
+	kind string
+	set  func(string) error
+}
+
+func (f textFlag) Set(text string) error { return f.set(text) }
+func (f textFlag) Type() string          { return f.kind }
+func (textFlag) String() string          { return "" }
+
 // modelCommand returns a command that takes a protocol and the flags that shape it.
 func (a *app) modelCommand(use, short, example string, run func(m instance) error) *cobra.Command {
 	cmd := &cobra.Command{
@@ -56,11 +66,11 @@ func (a *app) modelCommand(use, short, example string, run func(m instance) erro
 			switch help := p.name + ": " + opt.help; {
 			case opt.name == "n":
 			case flags.Lookup(opt.name) != nil:
-				flags.Lookup(opt.name).Usage = p.name + ", " + flags.Lookup(opt.name).Usage
+				flags.Lookup(opt.name).Usage = strings.Replace(flags.Lookup(opt.name).Usage, ":", ", "+p.name+":", 1)
 			case opt.kind == "":
 				flags.BoolFunc(opt.name, help, given(opt.name))
 			default:
-				flags.Func(opt.name, help+" (`"+opt.kind+"`)", given(opt.name))
+				flags.Var(textFlag{opt.kind, given(opt.name)}, opt.name, help)
 			}
 		}
 	}

@@ -23,8 +23,8 @@ type FuzzOptions struct {
 	Runs int
 	// Seed fixes every run, whatever the number of workers.
 	Seed uint64
-	// Shard and Shards, if set, take only the runs whose numbers are Shard modulo
-	// Shards. Runs are numbered from 1.
+	// Shard and Shards, if set, take one of so many disjoint parts of the campaign.
+	// Part 0 is another name for the last.
 	Shard, Shards int
 	// MaxSteps cuts a run off; 0 means 100 for each node, and at least 2,000.
 	MaxSteps int
@@ -60,8 +60,8 @@ type FuzzResult struct {
 // A Spread sums up some counts. It is zero if there were none.
 type Spread struct{ Fewest, Median, Most int }
 
-// Fuzz judges the properties on random runs of sys. Each goroutine makes itself a
-// scheduler with newScheduler, such as [Mix].
+// Fuzz judges the properties on random runs of sys. newScheduler makes the
+// schedulers; [Mix] is the one to start with.
 func Fuzz[N, M any](ctx context.Context, sys model.System[N, M], newScheduler func() Scheduler[N, M],
 	opts FuzzOptions, props ...properties.Property[N, M],
 ) (*FuzzResult, error) {
@@ -81,35 +81,43 @@ func Fuzz[N, M any](ctx context.Context, sys model.System[N, M], newScheduler fu
 	opts.Runs, opts.MaxSteps = cmp.Or(opts.Runs, DefaultRuns(sys.Nodes)), cmp.Or(opts.MaxSteps, max(2000, 100*sys.Nodes))
 	opts.Shards = max(opts.Shards, 1)
 	opts.Shard = (opts.Shard+opts.Shards-1)%opts.Shards + 1
-	if opts.Shard > opts.Runs {
-		return nil, fmt.Errorf("shard %d has none of the %d runs", opts.Shard, opts.Runs)
-	}
 	c := &campaign[N, M]{
-		FuzzOptions: opts, ctx: ctx, total: (opts.Runs-opts.Shard)/opts.Shards + 1, size: max(1, 256/sys.Nodes),
+		FuzzOptions: opts, ctx: ctx, newScheduler: newScheduler, episode: min(max(opts.Runs/minEpisodes, 1), maxEpisode),
 		finished: map[int][]outcome{}, messages: map[int]int{}, met: make([]bool, len(props)),
 	}
+	episodes := (opts.Runs-1)/c.episode + 1
+	if opts.Shard > episodes {
+		return nil, fmt.Errorf("shard %d has none of the runs: they make only %d parts", opts.Shard, episodes)
+	}
+	c.episodes = (episodes-opts.Shard)/opts.Shards + 1
 	if opts.Progress != nil {
 		c.memory = store.NewMemory(0)
 	}
-	err = search.Parallel(min(opts.Workers, (c.total-1)/c.size+1), &c.quit, func(int) error {
-		return c.work(newWalker(m.Fork(), props, newScheduler()))
-	})
+	err = search.Parallel(min(opts.Workers, c.episodes), &c.quit, func(int) error { return c.work(newWalker(m.Fork(), props)) })
 	if err != nil {
 		return nil, err
 	}
 	return c.conclude(m, props)
 }
 
-// A campaign hands out blocks of runs, and counts them in order.
+// An episode is long enough to learn in, yet short enough for many to share out.
+var (
+	minEpisodes = 64
+	maxEpisode  = int(env("EP", 1024))
+)
+
+// A campaign hands out episodes, and counts their runs in order.
 type campaign[N, M any] struct {
 	FuzzOptions
-	ctx         context.Context
-	total, size int // runs in this shard, and in a block
-	claimed     atomic.Int64
-	quit        atomic.Bool
+	ctx               context.Context
+	newScheduler      func() Scheduler[N, M]
+	episode, episodes int // the runs in one, and how many this shard has
+	claimed           atomic.Int64
+	quit              atomic.Bool
 
 	mu       sync.Mutex
-	finished map[int][]outcome // blocks that wait for an earlier one, by first run
+	finished map[int][]outcome // episodes that wait for an earlier one
+	counted  int               // episodes
 	result   FuzzResult
 	messages map[int]int
 	met      []bool
@@ -122,55 +130,55 @@ type outcome struct {
 	steps, messages int
 	ending          ending
 	met             []int // the Sometimes that this worker had not met before
+	decisions       []int // if the run may have to be taken again
 	err             error
-}
-
-func (c *campaign[N, M]) seed(run int) (uint64, uint64) {
-	number := uint64(c.Shard + run*c.Shards)
-	return scramble(c.Seed, number), scramble(number, c.Seed)
 }
 
 func (c *campaign[N, M]) work(w *walker[N, M]) error {
 	met := make([]bool, len(w.props))
-	for !c.quit.Load() {
-		first := int(c.claimed.Add(int64(c.size))) - c.size
-		if first >= c.total {
+	for !c.quit.Load() && c.ctx.Err() == nil {
+		index := int(c.claimed.Add(1)) - 1
+		if index >= c.episodes {
 			break
 		}
-		var block []outcome
-		for run := first; run < min(first+c.size, c.total); run++ {
-			w.source.Seed(c.seed(run))
+		number := c.Shard - 1 + index*c.Shards
+		w.source.Seed(scramble(c.Seed, uint64(number)), scramble(uint64(number), c.Seed))
+		w.scheduler = c.newScheduler()
+		runs, kept := make([]outcome, 0, min(c.episode, c.Runs-number*c.episode)), 0
+		for len(runs) < cap(runs) && !c.quit.Load() {
 			ending, err := w.walk(c.ctx, c.MaxSteps)
-			if ending == interrupted {
-				return nil
-			}
 			o := outcome{steps: w.steps, messages: w.world.Messages(), ending: ending, err: err}
-			for i, p := range w.props {
-				if p.Kind == properties.KindSometimes && w.monitors[i].met && !met[i] {
+			if ending == violating || ending == cutOff && kept < loopSearches {
+				o.decisions, kept = slices.Clone(w.decisions), kept+1
+			}
+			for i := range w.props {
+				if w.props[i].Kind == properties.KindSometimes && w.monitors[i].met && !met[i] {
 					met[i], o.met = true, append(o.met, i)
 				}
 			}
-			if block = append(block, o); err != nil || ending == violating {
+			if runs = append(runs, o); ending == violating || ending == interrupted {
 				break
 			}
 		}
-		if err := c.merge(w, first, block); err != nil {
+		if err := c.merge(w, index, runs); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (c *campaign[N, M]) merge(w *walker[N, M], first int, block []outcome) error {
+func (c *campaign[N, M]) merge(w *walker[N, M], index int, runs []outcome) error {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	r := &c.result
-	c.finished[first] = block
-	for c.found == nil && c.finished[r.Runs] != nil {
-		block = c.finished[r.Runs]
-		delete(c.finished, r.Runs)
-		for i := 0; i < len(block) && c.found == nil; i++ {
-			if err := c.count(w, block[i]); err != nil {
+	for c.finished[index] = runs; !c.quit.Load() && c.finished[c.counted] != nil; c.counted++ {
+		runs = c.finished[c.counted]
+		delete(c.finished, c.counted)
+		for i := 0; i < len(runs) && c.found == nil; i++ {
+			if runs[i].ending == interrupted {
+				return nil
+			}
+			if err := c.count(w, runs[i]); err != nil {
 				return err
 			}
 		}
@@ -187,7 +195,6 @@ const loopSearches = 32
 
 func (c *campaign[N, M]) count(w *walker[N, M], o outcome) (err error) {
 	r := &c.result
-	w.source.Seed(c.seed(r.Runs))
 	r.Runs, r.Steps = r.Runs+1, r.Steps+o.steps
 	for _, i := range o.met {
 		c.met[i] = true
@@ -202,10 +209,10 @@ func (c *campaign[N, M]) count(w *walker[N, M], o outcome) (err error) {
 		r.Pruned++
 	case o.ending == cutOff:
 		if r.CutOff++; r.CutOff <= loopSearches {
-			c.found, err = w.findLoop(c.MaxSteps)
+			c.found, err = w.findLoop(o.decisions, c.MaxSteps)
 		}
 	default:
-		if c.found, err = w.name(c.MaxSteps); err == nil && c.found.property == "" {
+		if c.found, err = w.name(o.decisions, c.MaxSteps); err == nil && c.found.property == "" {
 			err = errNoReplay
 		}
 	}
@@ -235,7 +242,7 @@ func (c *campaign[N, M]) conclude(m *model.Machine[N, M], props []properties.Pro
 			r.Verdict, r.Reason = Incomplete, "no run met "+model.Printable(p.Name)
 		}
 	}
-	if r.Runs < c.total {
+	if c.counted < c.episodes {
 		r.Verdict, r.Reason = Incomplete, interruption(c.ctx)
 	}
 	return r, nil

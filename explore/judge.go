@@ -23,7 +23,7 @@ type judge[N, M any] struct {
 
 func (a *attempt[N, M]) newJudge() *judge[N, M] {
 	j := &judge[N, M]{attempt: a, locals: make([]*model.Local[N, M], len(a.cache.Nodes))}
-	j.state = model.NewState(j.locals, func() (all []*model.Envelope[M]) {
+	j.state = a.machine.NewState(j.locals, func() (all []*model.Envelope[M]) {
 		for i := range j.locals {
 			all = a.cache.AppendInbox(all, i, j.cells[i])
 		}

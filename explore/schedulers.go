@@ -8,8 +8,9 @@ import (
 	"github.com/canvassmc/canvass/model"
 )
 
-// A Scheduler makes every decision of a random run. Each goroutine of a search
-// has one of its own, which must forget one run when it begins the next.
+// A Scheduler makes every decision of a random run. A campaign is cut into
+// episodes of consecutive runs, and each episode has a scheduler of its own, which
+// may learn from one run for the next.
 type Scheduler[N, M any] interface {
 	// Begin starts a run. All randomness must come from r. The state follows the
 	// run as it goes on.
@@ -17,7 +18,8 @@ type Scheduler[N, M any] interface {
 	// Next returns the index of the event to happen. If that turns out to be no
 	// step, it is asked again without that event.
 	Next(events []*model.Event[M]) int
-	// Choose answers a [model.Pick] in the handler of that event.
+	// Choose answers a [model.Pick] in the handler of that event. Where only faults
+	// are left, it is also asked with 2 options whether to go on; 0 ends the run.
 	Choose(options int) int
 }
 
@@ -106,21 +108,49 @@ func (p *pos[N, M]) Next(events []*model.Event[M]) int {
 	return i
 }
 
-// Mix is the default: it takes one of the other schedulers for each run, in the
-// shares that find bugs soonest.
-func Mix[N, M any]() Scheduler[N, M] {
-	biased := Biased[N, M]()
-	return &mix[N, M]{shares: []Scheduler[N, M]{
-		Uniform[N, M](), PCT[N, M](), POS[N, M](), biased, biased, biased, biased, biased,
-	}}
-}
-
-type mix[N, M any] struct {
+// blend takes one of its schedulers for each run.
+type blend[N, M any] struct {
 	Scheduler[N, M]
 	shares []Scheduler[N, M]
 }
 
-func (m *mix[N, M]) Begin(r *rand.Rand, state model.State[N, M]) {
-	m.Scheduler = m.shares[r.IntN(len(m.shares))]
-	m.Scheduler.Begin(r, state)
+func (b *blend[N, M]) Begin(r *rand.Rand, state model.State[N, M]) {
+	b.Scheduler = b.shares[r.IntN(len(b.shares))]
+	b.Scheduler.Begin(r, state)
+}
+
+// Script returns a scheduler that starts each run with the given decisions, each
+// modulo the number of ways to go, and leaves the rest to another.
+func Script[N, M any](decisions []int, then Scheduler[N, M]) Scheduler[N, M] {
+	return &script[N, M]{Scheduler: then, all: decisions}
+}
+
+type script[N, M any] struct {
+	Scheduler[N, M]
+	all, rest []int
+}
+
+func (s *script[N, M]) Begin(r *rand.Rand, state model.State[N, M]) {
+	s.rest = s.all
+	s.Scheduler.Begin(r, state)
+}
+
+func (s *script[N, M]) take(ways int) int {
+	d := uint(s.rest[0])
+	s.rest = s.rest[1:]
+	return int(d % uint(ways))
+}
+
+func (s *script[N, M]) Next(events []*model.Event[M]) int {
+	if len(s.rest) > 0 {
+		return s.take(len(events))
+	}
+	return s.Scheduler.Next(events)
+}
+
+func (s *script[N, M]) Choose(options int) int {
+	if len(s.rest) > 0 {
+		return s.take(options)
+	}
+	return s.Scheduler.Choose(options)
 }

@@ -37,7 +37,8 @@ func confirm[N, M any](ctx context.Context, m *model.Machine[N, M], props []prop
 	props = named(props, c.property)
 	err = store.Guard(func() (err error) {
 		if shrink {
-			s := &shrinker[N, M]{walker: newWalker(m, props, Uniform[N, M]()), ctx: ctx, best: c, budget: shrinkBudget}
+			s := &shrinker[N, M]{walker: newWalker(m, props), ctx: ctx, best: c, budget: shrinkBudget}
+			s.scheduler = Uniform[N, M]()
 			s.scheduler.Begin(s.rand, s.world.State())
 			s.shrink()
 			c = s.best
@@ -114,6 +115,7 @@ func (s *shrinker[N, M]) mutate() bool {
 // a Start for any.
 func (s *shrinker[N, M]) try(steps []model.Step) bool {
 	c := candidate{property: s.best.property}
+	s.decisions = s.decisions[:0]
 	stop := s.collect(&c.steps)
 	err := s.reset()
 	for i := 0; i < len(steps) && err == nil && s.violation == nil; i++ {

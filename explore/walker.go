@@ -18,12 +18,18 @@ type walker[N, M any] struct {
 	source    rand.PCG
 	rand      *rand.Rand
 	choose    model.Chooser
+	decisions []int // of the scheduler, in this run
 }
 
-func newWalker[N, M any](m *model.Machine[N, M], props []properties.Property[N, M], s Scheduler[N, M]) *walker[N, M] {
-	w := &walker[N, M]{runner: newRunner(m, props), scheduler: s}
-	w.rand, w.choose = rand.New(&w.source), func(n int, _ []string) int { return s.Choose(n) }
+func newWalker[N, M any](m *model.Machine[N, M], props []properties.Property[N, M]) *walker[N, M] {
+	w := &walker[N, M]{runner: newRunner(m, props)}
+	w.rand, w.choose = rand.New(&w.source), func(n int, _ []string) int { return w.note(w.scheduler.Choose(n)) }
 	return w
+}
+
+func (w *walker[N, M]) note(decision int) int {
+	w.decisions = append(w.decisions, decision)
+	return decision
 }
 
 type ending uint8
@@ -38,6 +44,7 @@ const (
 
 // walk takes one run from the start.
 func (w *walker[N, M]) walk(ctx context.Context, maxSteps int) (ending, error) {
+	w.decisions = w.decisions[:0]
 	if err := w.reset(); err != nil {
 		return violating, err
 	}
@@ -54,7 +61,7 @@ func (w *walker[N, M]) walkOn(ctx context.Context, maxSteps int) (ending, error)
 		mayEnd := !slices.ContainsFunc(events, func(e *model.Event[M]) bool { return !e.Kind.Fault() })
 		if err != nil || mayEnd || w.steps >= maxSteps {
 			// Where only faults are left, the run is judged as ended, and may go on.
-			last := len(events) == 0 || w.steps >= maxSteps || w.rand.IntN(2) == 0
+			last := len(events) == 0 || w.steps >= maxSteps || w.choose(2, nil) == 0
 			if err := w.finish(); err != nil || w.violation != nil {
 				return violating, err
 			} else if last && w.ended {
@@ -63,7 +70,7 @@ func (w *walker[N, M]) walkOn(ctx context.Context, maxSteps int) (ending, error)
 				return cutOff, nil
 			}
 		}
-		switch err := w.took(w.world.Take(*events[w.scheduler.Next(events)], w.choose)); {
+		switch err := w.took(w.world.Take(*events[w.note(w.scheduler.Next(events))], w.choose)); {
 		case err == nil || errors.Is(err, model.ErrDisabled):
 		case errors.Is(err, model.ErrBeyondBound):
 			return pruned, nil
@@ -74,9 +81,10 @@ func (w *walker[N, M]) walkOn(ctx context.Context, maxSteps int) (ending, error)
 	return violating, nil
 }
 
-// name takes a run, and returns its steps.
-func (w *walker[N, M]) name(maxSteps int) (*candidate, error) {
+// name takes a run again, and returns its steps.
+func (w *walker[N, M]) name(decisions []int, maxSteps int) (*candidate, error) {
 	c := &candidate{}
+	w.scheduler = Script(decisions, Uniform[N, M]())
 	defer w.collect(&c.steps)()
 	_, err := w.walk(context.Background(), maxSteps)
 	if w.violation != nil {
@@ -85,15 +93,15 @@ func (w *walker[N, M]) name(maxSteps int) (*candidate, error) {
 	return c, err
 }
 
-// findLoop takes a run that will be cut off, and looks in it for a loop that
+// findLoop takes again a run that was cut off, and looks in it for a loop that
 // violates a property.
-func (w *walker[N, M]) findLoop(maxSteps int) (*candidate, error) {
+func (w *walker[N, M]) findLoop(decisions []int, maxSteps int) (*candidate, error) {
 	if !slices.ContainsFunc(w.props, func(p properties.Property[N, M]) bool {
 		return p.Liveness() || p.Kind == properties.KindTerminates
 	}) {
 		return nil, nil
 	}
-	run, err := w.name(min(maxSteps, 1000))
+	run, err := w.name(decisions, min(maxSteps, 1000))
 	if err = cmp.Or(err, w.reset()); err != nil {
 		return nil, err
 	}

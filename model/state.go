@@ -1,6 +1,10 @@
 package model
 
-import "iter"
+import (
+	"iter"
+
+	"github.com/canvassmc/canvass/model/internal/value"
+)
 
 // A State is a read-only view of a system between two steps. It is valid only
 // during the call that it is passed to, and nothing reached through it may be
@@ -10,12 +14,13 @@ type State[N, M any] struct{ view *view[N, M] }
 type view[N, M any] struct {
 	locals   []*Local[N, M]
 	inFlight func() []*Envelope[M]
+	nodes    *value.Walker[N]
 }
 
 // NewState returns a view that follows the contents of locals, one for each
 // node, and calls inFlight only when asked for the messages.
-func NewState[N, M any](locals []*Local[N, M], inFlight func() []*Envelope[M]) State[N, M] {
-	return State[N, M]{&view[N, M]{locals, inFlight}}
+func (m *Machine[N, M]) NewState(locals []*Local[N, M], inFlight func() []*Envelope[M]) State[N, M] {
+	return State[N, M]{&view[N, M]{locals, inFlight, m.nodes}}
 }
 
 // Len returns the number of nodes.
@@ -37,6 +42,12 @@ func (s State[N, M]) Nodes() iter.Seq2[ID, N] {
 
 // Down reports whether a node has crashed and not recovered.
 func (s State[N, M]) Down(id ID) bool { return s.view.locals[id-1].down }
+
+// Traits appends a number for each simple field of a node: its value, or its
+// length. They let a scheduler tell what is new without knowing the protocol.
+func (s State[N, M]) Traits(dst []uint64, id ID) []uint64 {
+	return s.view.nodes.Traits(dst, s.view.locals[id-1].value)
+}
 
 // InFlight returns the messages in flight, by receiver and then by sender. An
 // exhaustive search is slower for a property that calls it.

@@ -59,7 +59,7 @@ type System[N, M any] struct {
 	// then rebuilt by running Init and its past events again.
 	Live bool
 	// Ignore names fields of other packages' types, as "package.Type.field",
-	// that are no part of the state.
+	// that are no part of the state. A * matches any name.
 	Ignore []string
 
 	// Look, if set, says how to draw a node.

@@ -58,7 +58,7 @@ func NewWorld[N, M any](m *Machine[N, M]) *World[N, M] {
 	for i := range locals {
 		locals[i] = &w.sites[i].Local
 	}
-	w.state = NewState(locals, func() (all []*Envelope[M]) {
+	w.state = m.NewState(locals, func() (all []*Envelope[M]) {
 		for i := range w.sites {
 			all = append(all, w.sites[i].inbox...)
 		}

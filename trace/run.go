@@ -76,6 +76,9 @@ func (r *Run) Effects(f Frame) string {
 		}
 	}
 	var parts []string
+	if f.Down && f.Handled >= 0 {
+		parts = append(parts, "it is down")
+	}
 	if len(changes) > 0 {
 		parts = append(parts, strings.Join(changes, ", "))
 	}

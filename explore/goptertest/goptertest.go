@@ -8,6 +8,7 @@
 package goptertest
 
 import (
+	"math"
 	"reflect"
 	"testing"
 
@@ -30,7 +31,7 @@ func Prop[C, N, M any](t testing.TB, configs gopter.Gen, build func(C) (model.Sy
 	t.Helper()
 	(&harness.Cases[C, N, M]{T: t, Build: build}).GuardSaved()
 	schedules := gen.Struct(reflect.TypeFor[harness.Schedule](), map[string]gopter.Gen{
-		"Decisions": gen.SliceOf(gen.UInt16()),
+		"Decisions": gen.SliceOf(gen.IntRange(0, math.MaxUint8)),
 		"Seed":      gen.UInt64(),
 	})
 	return func(params *gopter.GenParameters) *gopter.PropResult {

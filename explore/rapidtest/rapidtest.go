@@ -55,7 +55,7 @@ type renamed struct {
 func (r renamed) Name() string { return r.name }
 
 func property[C, N, M any](cases *harness.Cases[C, N, M], configs *rapid.Generator[C]) func(*rapid.T) {
-	decisions := rapid.SliceOf(rapid.Uint16Max(math.MaxUint8))
+	decisions := rapid.SliceOf(rapid.IntRange(0, math.MaxUint8))
 	return func(t *rapid.T) {
 		config := configs.Draw(t, "config")
 		schedule := harness.Schedule{Seed: rapid.Uint64().Draw(t, "seed"), Decisions: decisions.Draw(t, "decisions")}

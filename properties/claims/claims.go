@@ -149,7 +149,7 @@ func endsWell(s state, net model.Network) error {
 		if len(stuck) == 0 {
 			return errors.New("the run ends with no leader, and no candidate left")
 		}
-		return properties.Errorf("the run ends with no leader: nodes %v are candidates for ever", stuck)
+		return properties.Errorf("the run ends with no leader, and the candidates %v waiting for ever", stuck)
 	}
 	if err := uniqueLeader(s); err != nil {
 		return err

@@ -44,8 +44,17 @@ func (s *site[N, M]) fate(l *local[N, M], letter uint32) fate {
 
 // drops reports whether a letter is to be dropped from the inbox of l.
 func (s *site[N, M]) drops(l *local[N, M], letter uint32) bool {
-	if !s.Reduce || l.Down() && s.sys.Recover != nil || s.fate(l, letter) == heeded {
+	if !s.Reduce || s.fate(l, letter) == heeded {
 		return false
+	}
+	// A node that is down ignores everything, so it is judged by how it comes back.
+	if l.Down() && s.sys.Recover != nil {
+		r := s.react(l, model.Event[M]{Kind: model.Recover, Node: model.ID(s.index + 1)}, None)
+		for id := r.first; id < r.first+r.count; id++ {
+			if t := s.Transition(id); t.Flags&(Pruned|Failed) == 0 && s.fate(*s.locals.at(t.next), letter) == heeded {
+				return false
+			}
+		}
 	}
 	s.assume(l, letter)
 	return true

@@ -3,7 +3,6 @@ package harness
 import (
 	"encoding/json"
 	"fmt"
-	"math/rand/v2"
 	"reflect"
 	"slices"
 
@@ -18,35 +17,8 @@ import (
 // the number of ways to go, and a seed for the rest. So no list is too short to
 // finish a run, and no shrinking makes a run invalid.
 type Schedule struct {
-	Decisions []uint16
+	Decisions []int
 	Seed      uint64
-}
-
-type scripted[N, M any] struct {
-	explore.Scheduler[N, M]
-	script, rest []uint16
-}
-
-func (s *scripted[N, M]) Begin(r *rand.Rand, state model.State[N, M]) {
-	s.rest = s.script
-	s.Scheduler.Begin(r, state)
-}
-
-func (s *scripted[N, M]) decide(ways, otherwise int) int {
-	if len(s.rest) == 0 {
-		return otherwise
-	}
-	d := int(s.rest[0])
-	s.rest = s.rest[1:]
-	return d % ways
-}
-
-func (s *scripted[N, M]) Next(events []*model.Event[M]) int {
-	return s.decide(len(events), s.Scheduler.Next(events))
-}
-
-func (s *scripted[N, M]) Choose(options int) int {
-	return s.decide(options, s.Scheduler.Choose(options))
 }
 
 // Cases runs the cases that a property-testing library draws and shrinks.
@@ -89,7 +61,7 @@ func (c *Cases[C, N, M]) Try(config C, schedule Schedule) string {
 		})
 		opts := explore.FuzzOptions{Runs: 1, Seed: schedule.Seed, Workers: 1, NoShrink: true}
 		result, err = explore.Fuzz(ctx, sys, func() explore.Scheduler[N, M] {
-			return &scripted[N, M]{Scheduler: explore.Mix[N, M](), script: schedule.Decisions}
+			return explore.Script(schedule.Decisions, explore.Mix[N, M]())
 		}, opts, props...)
 		// A schedule means something else in a smaller system, so that gets more tries.
 		if opts.Runs = 256; err == nil && c.run != nil && result.Verdict == explore.NotFound {

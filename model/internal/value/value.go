@@ -28,7 +28,7 @@ type Codec struct {
 var plain = &Codec{}
 
 // NewCodec returns a codec that leaves out the fields tagged `canvass:"-"` and
-// those named in ignore, as "package.Type.field". A live codec identifies a
+// those whose "package.Type.field" matches a pattern in ignore. A live codec identifies a
 // func by its code, where any other refuses it.
 func NewCodec(live bool, ignore []string) *Codec {
 	if !live && len(ignore) == 0 {
@@ -47,6 +47,7 @@ type plan struct {
 	elem    *plan
 	key     *plan
 	parts   []part
+	traits  []trait
 	scratch sync.Pool // of *entries, for a map
 }
 
@@ -77,6 +78,9 @@ func (c *Codec) compile(t reflect.Type) *plan {
 	}
 	p := &plan{typ: t, tag: c.tag(t)}
 	c.plans[t] = p
+	if k := t.Kind(); k < reflect.Array || k == reflect.String || k == reflect.Slice || k == reflect.Map {
+		p.traits = []trait{{0, t.Size(), k, t}}
+	}
 	switch t.Kind() {
 	case reflect.String, reflect.Func, reflect.Chan, reflect.UnsafePointer:
 		p.flat = true
@@ -89,6 +93,9 @@ func (c *Codec) compile(t reflect.Type) *plan {
 	case reflect.Array:
 		p.elem = c.compile(t.Elem())
 		p.dense, p.flat = p.elem.dense, p.elem.flat
+		for i := range uintptr(min(t.Len(), maxTraits)) {
+			p.adopt(p.elem, i*t.Elem().Size())
+		}
 	case reflect.Struct:
 		c.compileStruct(p)
 	default:
@@ -111,6 +118,7 @@ func (c *Codec) compileStruct(p *plan) {
 		}
 		field := c.compile(f.Type)
 		flat = flat && field.flat
+		p.adopt(field, f.Offset)
 		last := len(p.parts) - 1
 		switch {
 		case !field.dense:
@@ -126,8 +134,10 @@ func (c *Codec) compileStruct(p *plan) {
 }
 
 func (c *Codec) ignores(owner reflect.Type, f reflect.StructField) bool {
-	return f.Tag.Get("canvass") == "-" ||
-		len(c.ignore) > 0 && slices.Contains(c.ignore, owner.String()+"."+f.Name)
+	return f.Tag.Get("canvass") == "-" || slices.ContainsFunc(c.ignore, func(pattern string) bool {
+		matched, _ := path.Match(pattern, owner.String()+"."+f.Name)
+		return matched
+	})
 }
 
 // tag derives from the type's name, so that keys sort alike in every process.

@@ -1,0 +1,178 @@
+// Package etcdraft checks the leader election of go.etcd.io/raft, unmodified. Each
+// node is a live RawNode, driven as an application would drive it.
+package etcdraft
+
+import (
+	"fmt"
+	"io"
+	"log"
+
+	"go.etcd.io/raft/v3"
+	pb "go.etcd.io/raft/v3/raftpb"
+	"google.golang.org/protobuf/proto"
+
+	"github.com/canvassmc/canvass/model"
+)
+
+// The mistakes that an application can make.
+const (
+	ForgetVote = "forget-vote" // it restarts without the vote that it had saved
+	SendEarly  = "send-early"  // it sends messages before it has saved its state
+)
+
+// A Config picks one cluster.
+type Config struct {
+	Nodes   int
+	Terms   int // the most elections in a row
+	Crashes int
+	PreVote bool
+	Mistake string
+}
+
+// A Node is one server. Traces show its exported fields.
+type Node struct {
+	Role       raft.StateType
+	Term, Vote uint64
+	Unsaved    bool
+	// Campaigns and Led are the checker's own notes, and outlive a crash.
+	Campaigns int
+	Led       []uint64
+
+	raw   *raft.RawNode
+	disk  *raft.MemoryStorage
+	ready raft.Ready
+}
+
+// A Msg is a message as it goes over the wire.
+type Msg string
+
+func (m Msg) decode() *pb.Message {
+	decoded := &pb.Message{}
+	must(proto.Unmarshal([]byte(m), decoded))
+	return decoded
+}
+
+func (m Msg) String() string {
+	d, rejected := m.decode(), ""
+	if d.GetReject() {
+		rejected = ",no"
+	}
+	return fmt.Sprintf("%s(term=%d%s)", d.GetType().String()[len("Msg"):], d.GetTerm(), rejected)
+}
+
+type context = model.Context[Msg]
+
+// New returns the cluster that cfg describes.
+func New(cfg Config) model.System[Node, Msg] {
+	return model.System[Node, Msg]{
+		Nodes:   cfg.Nodes,
+		Network: model.Network{Unordered: true},
+		Crashes: cfg.Crashes,
+		Live:    true,
+		Ignore: []string{
+			"raft.raft.randomizedElectionTimeout", // matters only to Tick
+			"raft.*.logger", "raft.MemoryStorage.callStats", "raftpb.*.state", "raftpb.*.sizeCache",
+		},
+		Init: cfg.bootstrap,
+		Actions: []model.Action[Node, Msg]{
+			// The library draws its timeout from hidden randomness, so nothing ticks
+			// towards it: a node may just campaign, at any time.
+			{Name: "campaign", When: cfg.mayCampaign, Do: func(c *context, n *Node) {
+				n.Campaigns++
+				must(n.raw.Campaign())
+				cfg.drive(c, n)
+			}},
+			{Name: "save", When: func(_ model.ID, n Node) bool { return n.Unsaved }, Do: func(c *context, n *Node) {
+				n.save()
+				cfg.drive(c, n)
+			}},
+		},
+		Receive: func(c *context, n *Node, _ model.ID, m Msg) {
+			if n.Unsaved {
+				c.Defer()
+				return
+			}
+			must(n.raw.Step(m.decode()))
+			cfg.drive(c, n)
+		},
+		Recover: cfg.restart,
+		Bound: model.Bound[Node, Msg]{
+			Name: fmt.Sprintf("terms up to %d, and as many campaigns by each node", cfg.Terms),
+		},
+		Look: func(_ model.ID, n Node) model.Look {
+			return model.Look{Label: fmt.Sprintf("%s %d", n.Role.String()[len("State"):], n.Term), Parent: model.ID(n.Vote)}
+		},
+	}
+}
+
+func (cfg Config) mayCampaign(_ model.ID, n Node) bool {
+	return !n.Unsaved && n.Role != raft.StateLeader && n.Term < uint64(cfg.Terms) && n.Campaigns < cfg.Terms
+}
+
+func (cfg Config) bootstrap(c *context, n *Node) {
+	members := &pb.ConfState{}
+	for id := range uint64(cfg.Nodes) {
+		members.Voters = append(members.Voters, id+1)
+	}
+	n.disk = raft.NewMemoryStorage()
+	must(n.disk.ApplySnapshot(&pb.Snapshot{Metadata: &pb.SnapshotMetadata{ConfState: members, Index: new(uint64(1))}}))
+	cfg.start(c, n)
+}
+
+func (cfg Config) restart(c *context, n *Node, before Node) {
+	n.disk, n.Campaigns, n.Led = before.disk, before.Campaigns, before.Led
+	if saved, _, _ := n.disk.InitialState(); cfg.Mistake == ForgetVote && saved.GetVote() != 0 {
+		must(n.disk.SetHardState(&pb.HardState{Term: saved.Term, Commit: saved.Commit}))
+	}
+	cfg.start(c, n)
+}
+
+var silent = &raft.DefaultLogger{Logger: log.New(io.Discard, "", 0)}
+
+func (cfg Config) start(c *context, n *Node) {
+	var err error
+	n.raw, err = raft.NewRawNode(&raft.Config{
+		ID: uint64(c.Self()), Storage: n.disk, PreVote: cfg.PreVote, Logger: silent,
+		ElectionTick: 10, HeartbeatTick: 1, MaxSizePerMsg: 1 << 20, MaxInflightMsgs: 4,
+	})
+	must(err)
+	cfg.drive(c, n)
+}
+
+// drive is the application's loop: save what the library asks, then send. Done the
+// other way round, the two are separate steps, and a crash can come between.
+func (cfg Config) drive(c *context, n *Node) {
+	for !n.Unsaved && n.raw.HasReady() {
+		n.ready, n.Unsaved = n.raw.Ready(), true
+		messages := n.ready.Messages
+		if cfg.Mistake != SendEarly || !n.ready.MustSync {
+			n.save()
+		}
+		for _, m := range messages {
+			wire, err := proto.Marshal(m)
+			must(err)
+			c.Send(model.ID(m.GetTo()), Msg(wire))
+		}
+	}
+	status := n.raw.BasicStatus()
+	if status.RaftState == raft.StateLeader && n.Role != raft.StateLeader {
+		n.Led = append(n.Led, status.GetTerm())
+	}
+	n.Role, n.Term, n.Vote = status.RaftState, status.GetTerm(), status.GetVote()
+}
+
+func (n *Node) save() {
+	if !raft.IsEmptyHardState(n.ready.HardState) {
+		must(n.disk.SetHardState(n.ready.HardState))
+	}
+	must(n.disk.Append(n.ready.Entries))
+	n.raw.Advance(n.ready)
+	n.ready, n.Unsaved = raft.Ready{}, false
+}
+
+// must turns an error into a panic, which the checker reports with its run.
+func must(err error) {
+	if err != nil {
+		panic(err)
+	}
+}

@@ -1,0 +1,398 @@
+package explore_test
+
+import (
+	"errors"
+	"flag"
+	"math/rand/v2"
+	"os"
+	"slices"
+	"testing"
+
+	"pgregory.net/rapid"
+
+	"github.com/canvassmc/canvass/explore"
+	"github.com/canvassmc/canvass/explore/internal/search"
+	"github.com/canvassmc/canvass/model"
+	"github.com/canvassmc/canvass/properties"
+	"github.com/canvassmc/canvass/trace"
+)
+
+var long = flag.Bool("long", false, "also run the searches that take many seconds")
+
+func TestMain(m *testing.M) {
+	// These are defaults, which the command line overrides.
+	must(0, errors.Join(flag.Set("rapid.seed", "1"), flag.Set("rapid.checks", "300"), flag.Set("rapid.nofailfile", "true")))
+	os.Exit(m.Run())
+}
+
+// A cell is a node of a generated system, whose handlers are tables.
+type cell struct{ State, Fuel int }
+
+type (
+	cellSystem   = model.System[cell, int]
+	cellState    = model.State[cell, int]
+	cellProperty = properties.Property[cell, int]
+)
+
+const cellStates, cellMessages = 3, 3
+
+// A way is one way to handle an event. An event with none is ignored.
+type way struct {
+	Defer bool
+	Next  int
+	Sends [][2]int // to, message
+}
+
+// A table is a system. All that would add to the messages in flight burns fuel.
+type table struct {
+	Network       model.Network
+	Crashes, Fuel int
+	Recovers      bool
+	Bound         int
+	Fair          [2]bool
+	Start         [][2]int                             // node 1's sends
+	Actions       [][2][cellStates][]way               // by node
+	Receive       [][cellStates][cellMessages][]way    // by node
+	Truth         [3][cellStates * cellStates * 2]bool // three predicates on states
+	Links         [cellMessages]properties.Link
+	Limit         int
+	Prices        [cellMessages + 1]int
+	Inspects      bool // the predicates look at the messages in flight
+	Prefix        []int
+}
+
+// tables draws the shape of a system, and a seed for its rules. Left to rapid's
+// taste for small numbers, most rules would do nothing.
+var tables = rapid.Custom(func(t *rapid.T) table {
+	nodes := 3 - rapid.IntRange(0, 2).Draw(t, "fewer nodes")
+	r := rand.New(rand.NewPCG(rapid.Uint64().Draw(t, "rules"), uint64(nodes)))
+	oneIn := func(n int, what string) bool { return (rapid.IntRange(0, 1<<20).Draw(t, what)+r.IntN(n))%n == 0 }
+	tb := table{
+		Network:  model.Network{Unordered: oneIn(2, "unordered"), Lossy: oneIn(4, "lossy"), Duplicating: oneIn(5, "duplicating")},
+		Recovers: oneIn(2, "recovers"), Inspects: oneIn(5, "inspects"),
+		Fuel: 1 + r.IntN(2), Bound: r.IntN(10), Fair: [2]bool{r.IntN(2) == 0, r.IntN(2) == 0}, Limit: 1 + r.IntN(4),
+	}
+	if oneIn(4, "crashes") {
+		tb.Crashes = 1 + r.IntN(2)
+	}
+	sends := func() (list [][2]int) {
+		for range []int{0, 1, 1, 1, 2}[r.IntN(5)] {
+			list = append(list, [2]int{1 + r.IntN(nodes), r.IntN(cellMessages)})
+		}
+		return list
+	}
+	// Letters die where nodes only ever move on.
+	forward, density := oneIn(2, "forward"), 2+r.IntN(3)
+	ways := func(state int, mayDefer bool) (list []way) {
+		for range []int{1, 1, 2, 0, 0, 0, 0}[r.IntN(2+density)] {
+			w := way{Defer: mayDefer && r.IntN(8) == 0, Next: r.IntN(cellStates), Sends: sends()}
+			if forward {
+				w.Next = max(w.Next, state)
+			}
+			list = append(list, w)
+		}
+		return list
+	}
+	tb.Start, tb.Actions, tb.Receive = sends(), make([][2][cellStates][]way, nodes), make([][cellStates][cellMessages][]way, nodes)
+	for i := range nodes {
+		for s := range cellStates {
+			tb.Actions[i][r.IntN(2)][s] = ways(s, false)
+			if r.IntN(4) == 0 {
+				tb.Actions[i][r.IntN(2)][s] = ways(s, false)
+			}
+			for m := range cellMessages {
+				tb.Receive[i][s][m] = ways(s, true)
+			}
+		}
+	}
+	for i := range tb.Truth {
+		for k, odds := 0, 2+r.IntN(6); k < len(tb.Truth[i]); k++ {
+			tb.Truth[i][k] = r.IntN(odds) > 0 == (i != 1)
+		}
+	}
+	for m := range cellMessages {
+		tb.Links[m], tb.Prices[m] = properties.Link(r.IntN(5)%3), r.IntN(3)
+	}
+	tb.Prices[cellMessages] = r.IntN(4) / 3
+	tb.Prefix = rapid.SliceOfN(rapid.IntRange(0, 9), 1, 4).Draw(t, "prefix")
+	return tb
+})
+
+func (tb table) system() cellSystem {
+	follow := func(c *model.Context[int], n *cell, ways []way, free int) {
+		if len(ways) == 0 {
+			return
+		}
+		w := ways[model.Pick(c, []int{0, 1}[:len(ways)])]
+		if w.Defer {
+			c.Defer()
+			return
+		}
+		n.State = w.Next
+		for i, s := range w.Sends {
+			if i >= free && n.Fuel == 0 {
+				break
+			} else if i >= free {
+				n.Fuel--
+			}
+			c.Send(model.ID(s[0]), s[1])
+		}
+	}
+	freeToAct, freeToAnswer := 0, 1
+	if tb.Network.Duplicating && tb.Network.Unordered {
+		freeToAct = 1
+	} else if tb.Network.Duplicating {
+		freeToAnswer = 0
+	}
+	sys := cellSystem{
+		Nodes: len(tb.Actions), Network: tb.Network, Crashes: tb.Crashes,
+		Init: func(c *model.Context[int], n *cell) {
+			if n.Fuel = tb.Fuel; c.Self() == 1 {
+				for _, s := range tb.Start {
+					c.Send(model.ID(s[0]), s[1])
+				}
+			}
+		},
+		Receive: func(c *model.Context[int], n *cell, _ model.ID, m int) {
+			follow(c, n, tb.Receive[c.Self()-1][n.State][m], freeToAnswer)
+		},
+	}
+	for k, name := range []string{"first", "second"} {
+		sys.Actions = append(sys.Actions, model.Action[cell, int]{
+			Name: name, Fair: tb.Fair[k],
+			When: func(self model.ID, n cell) bool { return len(tb.Actions[self-1][k][n.State]) > 0 },
+			Do:   func(c *model.Context[int], n *cell) { follow(c, n, tb.Actions[c.Self()-1][k][n.State], freeToAct) },
+		})
+	}
+	if tb.Recovers {
+		sys.Recover = func(_ *model.Context[int], n *cell, before cell) { n.Fuel = before.Fuel }
+	}
+	switch tb.Bound {
+	case 0:
+		sys.Bound = model.Bound[cell, int]{Name: "fuel", Node: func(n cell) bool { return n.State < 2 || n.Fuel > 0 }}
+	case 1:
+		sys.Bound = model.Bound[cell, int]{Name: "links", State: func(s cellState) bool { return len(s.InFlight()) <= 2 }}
+	}
+	return sys
+}
+
+func (tb table) cost(e model.Event[int], sent []*model.Envelope[int]) (cost int) {
+	for _, m := range sent {
+		cost += tb.Prices[m.Msg]
+	}
+	if e.Envelope != nil && e.Envelope.Msg == 0 {
+		cost += tb.Prices[cellMessages]
+	}
+	return cost
+}
+
+func (tb table) properties() []cellProperty {
+	truth := func(i int) func(cellState) bool {
+		return func(s cellState) bool {
+			k := s.Node(1).State*cellStates + s.Node(model.ID(s.Len())).State
+			if tb.Inspects && k%2 == 1 && len(s.InFlight())%2 == 1 || !tb.Inspects && s.Node(1).Fuel == 0 {
+				k += cellStates * cellStates
+			}
+			return tb.Truth[i][k]
+		}
+	}
+	check := func(s cellState) error {
+		if !truth(0)(s) {
+			return errors.New("false")
+		}
+		return nil
+	}
+	return []cellProperty{
+		properties.Always("always", check),
+		properties.AtEnd("at-end", check),
+		properties.Terminates("terminates", check),
+		properties.Sometimes("sometimes", truth(1)),
+		properties.Eventually("eventually", truth(1)),
+		properties.EventuallyAlways("eventually-always", truth(2)),
+		properties.LeadsTo("leads-to", truth(1), func(s cellState) bool { return !truth(2)(s) }),
+		properties.CostAtMost[cell]("cost", 3*tb.Limit, tb.cost),
+		properties.ChainAtMost[cell]("chain", tb.Limit, func(m int) properties.Link { return tb.Links[m] }),
+	}
+}
+
+// shareSmallSystems makes even a small level worth several workers.
+func shareSmallSystems(t *testing.T) {
+	usual := search.Batch
+	search.Batch = 3
+	t.Cleanup(func() { search.Batch = usual })
+}
+
+// forSystems calls check with generated systems, small enough for brute force.
+func forSystems(t *testing.T, check func(*rapid.T, table, *reference[cell, int])) {
+	shareSmallSystems(t)
+	rapid.Check(t, func(t *rapid.T) {
+		tb := tables.Draw(t, "system")
+		ref := newReference(tb.system(), nil, 400)
+		if ref == nil {
+			t.Skip("too large")
+		}
+		check(t, tb, ref)
+	})
+}
+
+func stem(run *trace.Run) int {
+	if run == nil {
+		return none
+	}
+	return len(run.Steps) - run.Loop
+}
+
+func TestEngineAgreesWithReference(t *testing.T) {
+	seen := map[string]int{}
+	forSystems(t, func(rt *rapid.T, tb table, ref *reference[cell, int]) {
+		sys := tb.system()
+		plain := must(explore.Check(t.Context(), sys, explore.Options{NoReduce: true, Workers: 4}))
+		if got := (counts{plain.States, plain.Transitions, plain.Depth}); got != ref.counts() {
+			rt.Fatalf("counts are %v, want %v", got, ref.counts())
+		}
+		for _, p := range tb.properties() {
+			judge := ref
+			if p.Kind == properties.KindChain {
+				if judge = newReference(sys, &p, 4000); judge == nil {
+					continue
+				}
+			}
+			want := judge.shortest(p)
+			for _, noReduce := range []bool{true, false} {
+				r := must(explore.Check(t.Context(), sys, explore.Options{NoReduce: noReduce, Workers: 1}, p))
+				agree(rt, sys, p, r, want)
+				again := must(explore.Check(t.Context(), sys, explore.Options{NoReduce: noReduce, Workers: 4}, p))
+				if summary(r) != summary(again) {
+					rt.Fatalf("%s with one worker:\n%s\nwith four:\n%s", p.Name, summary(r), summary(again))
+				}
+				seen[p.Name+" "+string(r.Verdict)]++
+				if r.Verdict == explore.Holds && r.States < plain.States && p.Kind == properties.KindAlways {
+					seen["reduced"]++
+				}
+				if r.Counterexample != nil && r.Counterexample.Loop > 0 {
+					seen[p.Name+" loops"]++
+				}
+			}
+		}
+	})
+	// Each of nine properties holds and fails, four have loops, and some system shrinks.
+	if t.Log(seen); len(seen) < 9*2+4+1 && !testing.Short() {
+		t.Error("the generator misses some outcome")
+	}
+}
+
+func agree(t *rapid.T, sys cellSystem, p cellProperty, r *explore.Result, want int) {
+	run, violated := r.Counterexample, want != none
+	if p.Kind == properties.KindSometimes {
+		run, violated = r.Findings[0].Witness, !violated
+	}
+	if r.Verdict == explore.Incomplete || (r.Verdict == explore.Violated) != violated {
+		t.Fatalf("%s: %s, but the reference has %d steps", p.Name, summary(r), want)
+	}
+	if exact := !r.Reduced || r.Shortest; stem(run) < want || exact && stem(run) != want {
+		t.Fatalf("%s: %s, want %d steps", p.Name, summary(r), want)
+	}
+	if run != nil {
+		must(explore.Replay(sys, must(trace.Parse("generated", run.Bytes())), p))
+	}
+}
+
+func TestAllPropertiesAtOnce(t *testing.T) {
+	forSystems(t, func(rt *rapid.T, tb table, _ *reference[cell, int]) {
+		sys, props := tb.system(), tb.properties()
+		for len(props) > 0 {
+			r := must(explore.Check(t.Context(), sys, explore.Options{}, props...))
+			for i, f := range r.Findings {
+				alone := must(explore.Check(t.Context(), sys, explore.Options{NoReduce: true}, props[i]))
+				if f.Verdict != alone.Verdict && (f.Verdict != explore.Incomplete || r.Verdict != explore.Violated) {
+					rt.Fatalf("%s: %s with the others, and %s alone", f.Property, f.Verdict, alone.Verdict)
+				}
+			}
+			props = slices.DeleteFunc(props, func(p cellProperty) bool { return r.Property == "" || p.Name == r.Property })
+		}
+	})
+}
+
+func TestCostAgreesWithReference(t *testing.T) {
+	forSystems(t, func(rt *rapid.T, tb table, ref *reference[cell, int]) {
+		fewest, most := ref.costs(tb.cost)
+		for _, noReduce := range []bool{true, false} {
+			c := must(explore.Cost(t.Context(), tb.system(), explore.Options{NoReduce: noReduce, Workers: 4}, tb.cost))
+			if c.Cheapest == nil {
+				c.Fewest = none
+			} else if !c.Cheapest.Expect.Ends || costOf(tb, c.Cheapest) != fewest {
+				rt.Fatalf("the cheapest run does not end at cost %d:\n%s", fewest, c.Cheapest)
+			}
+			if c.Dearest.Loop > 0 {
+				c.Most = none
+			} else if costOf(tb, c.Dearest) != most {
+				rt.Fatalf("the dearest run does not cost %d:\n%s", most, c.Dearest)
+			}
+			if c.Fewest != fewest || c.Most != most {
+				rt.Fatalf("costs are %d to %d, want %d to %d", c.Fewest, c.Most, fewest, most)
+			}
+		}
+	})
+}
+
+func costOf(tb table, run *trace.Run) (total int) {
+	world := model.NewWorld(must(model.NewMachine(tb.system())))
+	add := func(e *model.Effect[int]) { total += tb.cost(e.Event, e.Sent) }
+	must(0, world.Reset(add))
+	for _, step := range run.Steps {
+		add(must(world.Apply(step)))
+	}
+	return total
+}
+
+// A search from the start is the searches from each first step together.
+func TestSearchFromSplitsTheSearch(t *testing.T) {
+	forSystems(t, func(rt *rapid.T, tb table, _ *reference[cell, int]) {
+		tb.Bound = 9
+		sys := tb.system()
+		var from []model.Step
+		for _, k := range tb.Prefix[1:] {
+			if next := must(explore.Enabled(sys, from)); len(next) > 0 {
+				from = append(from, next[k%len(next)])
+			}
+		}
+		for _, p := range tb.properties() {
+			violated := func(steps ...model.Step) bool {
+				r := must(explore.Check(t.Context(), sys, explore.Options{From: slices.Concat(from, steps)}, p))
+				return (r.Verdict == explore.Violated) != (p.Kind == properties.KindSometimes)
+			}
+			here, _ := explore.Replay(sys, &trace.Trace{Steps: from}, p)
+			next := must(explore.Enabled(sys, from))
+			want := here.Expect.Violated != "" || slices.ContainsFunc(next, func(s model.Step) bool { return violated(s) })
+			if got := violated(); got != want && (len(next) > 0 || p.Kind != properties.KindSometimes) {
+				rt.Fatalf("%s after %v: %v, but its parts say %v", p.Name, from, got, want)
+			}
+		}
+	})
+}
+
+func TestRandomSearchFindsOnlyWhatIsThere(t *testing.T) {
+	schedulers := []func() explore.Scheduler[cell, int]{
+		explore.Mix[cell, int], explore.Uniform[cell, int], explore.PCT[cell, int], explore.POS[cell, int], explore.Biased[cell, int],
+	}
+	found, there, loops := 0, 0, 0
+	forSystems(t, func(rt *rapid.T, tb table, _ *reference[cell, int]) {
+		sys, props := tb.system(), tb.properties()
+		p := rapid.SampledFrom(props).Draw(rt, "property")
+		scheduler := schedulers[rapid.IntRange(0, len(schedulers)-1).Draw(rt, "scheduler")]
+		r := must(explore.Fuzz(t.Context(), sys, scheduler, explore.FuzzOptions{Runs: 100, MaxSteps: 40}, p))
+		exact := must(explore.Check(t.Context(), sys, explore.Options{}, p)).Counterexample
+		if exact != nil {
+			there++
+		}
+		if run := r.Counterexample; run != nil {
+			if found, loops = found+1, loops+min(run.Loop, 1); exact == nil {
+				rt.Fatalf("%s holds, yet:\n%s", p.Name, run)
+			}
+			must(explore.Replay(sys, must(trace.Parse("generated", run.Bytes())), p))
+		}
+	})
+	if t.Logf("found %d of %d, %d with loops", found, there, loops); found*10 < there*8 || loops == 0 && !testing.Short() {
+		t.Error("that is too few")
+	}
+}

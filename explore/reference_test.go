@@ -1,0 +1,381 @@
+package explore_test
+
+import (
+	"fmt"
+	"maps"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/canvassmc/canvass/model"
+	"github.com/canvassmc/canvass/properties"
+)
+
+// The reference is a plain, slow search. It takes from package model only what one
+// handler does to one node, and has its own links, faults and fairness.
+
+type refState[N, M any] struct {
+	nodes   []*model.Local[N, M]
+	flying  []refMessage[M] // oldest first on each link
+	crashes int
+	chains  []int // the size of each
+}
+
+type refMessage[M any] struct {
+	*model.Envelope[M]
+	chain int // an index in chains, or -1
+}
+
+type refEdge[M any] struct {
+	to    int // or -1, beyond the bound
+	event model.Event[M]
+	sent  []*model.Envelope[M]
+	duty  string
+}
+
+type reference[N, M any] struct {
+	sys     model.System[N, M]
+	machine *model.Machine[N, M]
+	link    func(M) properties.Link // if set, chains are part of a state
+	limit   int
+
+	starts []refEdge[M]
+	states []refState[N, M]
+	depth  []int
+	edges  [][]refEdge[M]
+}
+
+const none = math.MaxInt
+
+// newReference explores sys, following the chains of chain if that is set. It
+// returns nil if there are more than most states.
+func newReference[N, M any](sys model.System[N, M], chain *properties.Property[N, M], most int) *reference[N, M] {
+	r := &reference[N, M]{sys: sys, machine: must(model.NewMachine(sys))}
+	if chain != nil {
+		r.link, r.limit = chain.Link, chain.Limit
+	}
+	var first refState[N, M]
+	world := model.NewWorld(r.machine)
+	must(0, world.Reset(func(e *model.Effect[M]) {
+		r.starts = append(r.starts, refEdge[M]{event: e.Event, sent: slices.Clone(e.Sent)})
+		r.post(&first, e.Sent, -1)
+		first.nodes = append(first.nodes, world.Local(e.Event.Node))
+	}))
+	r.states, r.depth = append(r.states, first), []int{0}
+	index := map[string]int{r.key(first, true): 0}
+	for i := 0; i < len(r.states); i++ {
+		if len(r.states) > most {
+			return nil
+		}
+		var edges []refEdge[M]
+		r.steps(r.states[i], func(e refEdge[M], next refState[N, M]) {
+			key := r.key(next, true)
+			to, known := index[key]
+			switch {
+			case sys.Bound.Node != nil && !sys.Bound.Node(next.nodes[e.event.Node-1].Node()),
+				sys.Bound.State != nil && !sys.Bound.State(r.view(next)):
+				to = -1
+			case !known:
+				to, index[key] = len(r.states), len(r.states)
+				r.states, r.depth = append(r.states, next), append(r.depth, r.depth[i]+1)
+			}
+			e.to = to
+			edges = append(edges, e)
+		})
+		r.edges = append(r.edges, edges)
+	}
+	return r
+}
+
+func must[T any](v T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return v
+}
+
+func (r *reference[N, M]) view(s refState[N, M]) model.State[N, M] {
+	return r.machine.NewState(s.nodes, func() (all []*model.Envelope[M]) {
+		for _, m := range s.flying {
+			all = append(all, m.Envelope)
+		}
+		return all
+	})
+}
+
+// queue names the messages that must arrive in the order sent.
+func (r *reference[N, M]) queue(e *model.Envelope[M]) string {
+	name := string([]byte{byte(e.To), byte(e.From)})
+	if r.sys.Network.Unordered {
+		name += e.Key()
+	}
+	return name
+}
+
+func (r *reference[N, M]) isSet() bool { return r.sys.Network.Unordered && r.sys.Network.Duplicating }
+
+func (r *reference[N, M]) post(s *refState[N, M], sent []*model.Envelope[M], cause int) {
+	for _, e := range sent {
+		m := refMessage[M]{e, -1}
+		switch {
+		case r.link == nil:
+		case r.link(e.Msg) == properties.Opens:
+			m.chain, s.chains = len(s.chains), append(s.chains, 1)
+		case r.link(e.Msg) == properties.Continues && cause >= 0:
+			m.chain, s.chains[cause] = cause, min(s.chains[cause], r.limit)+1
+		}
+		if !r.isSet() || !slices.ContainsFunc(s.flying, func(o refMessage[M]) bool { return r.queue(o.Envelope) == r.queue(e) }) {
+			s.flying = append(s.flying, m)
+		}
+	}
+	slices.SortStableFunc(s.flying, func(a, b refMessage[M]) int { return strings.Compare(r.queue(a.Envelope), r.queue(b.Envelope)) })
+}
+
+func (r *reference[N, M]) exceeds(s refState[N, M]) bool {
+	return slices.ContainsFunc(s.chains, func(size int) bool { return size > r.limit })
+}
+
+func (r *reference[N, M]) key(s refState[N, M], withChains bool) string {
+	key := strconv.AppendBool([]byte{byte(s.crashes)}, withChains && r.exceeds(s))
+	for _, l := range s.nodes {
+		key = append(append(key, byte(len(l.Key()))), l.Key()...)
+	}
+	for _, m := range s.flying {
+		key = append(append(key, byte(m.To), byte(m.From), byte(len(m.Key()))), m.Key()...)
+		if withChains && m.chain >= 0 {
+			first := slices.IndexFunc(s.flying, func(o refMessage[M]) bool { return o.chain == m.chain })
+			key = append(key, 255, byte(first), byte(s.chains[m.chain]))
+		}
+	}
+	return string(key)
+}
+
+func (r *reference[N, M]) steps(s refState[N, M], yield func(refEdge[M], refState[N, M])) {
+	try := func(e model.Event[M], at int, consumes bool, duty string) {
+		outcomes, _ := r.machine.Outcomes(s.nodes[e.Node-1], e)
+		for _, o := range outcomes {
+			next, cause := refState[N, M]{slices.Clone(s.nodes), slices.Clone(s.flying), s.crashes, slices.Clone(s.chains)}, -1
+			if next.nodes[e.Node-1] = must(o.Next, o.Err); at >= 0 {
+				cause = s.flying[at].chain
+			}
+			if consumes {
+				next.flying = slices.Delete(next.flying, at, at+1)
+			}
+			if e.Kind == model.Crash {
+				next.crashes++
+			}
+			if r.post(&next, o.Sent, cause); consumes || r.key(next, false) != r.key(s, false) {
+				yield(refEdge[M]{event: e, sent: o.Sent, duty: duty}, next)
+			}
+		}
+	}
+	for i, l := range s.nodes {
+		id := model.ID(i + 1)
+		for k, a := range r.sys.Actions {
+			if duty := ""; !l.Down() && (a.When == nil || a.When(id, l.Node())) {
+				if a.Fair {
+					duty = fmt.Sprint("action", id, k)
+				}
+				try(model.Event[M]{Kind: model.Act, Node: id, Action: k}, -1, false, duty)
+			}
+		}
+		if !l.Down() && s.crashes < r.sys.Crashes {
+			try(model.Event[M]{Kind: model.Crash, Node: id}, -1, false, "")
+		}
+		if l.Down() && r.sys.Recover != nil {
+			try(model.Event[M]{Kind: model.Recover, Node: id}, -1, false, fmt.Sprint("recover", id))
+		}
+	}
+	for at, m := range s.flying {
+		queue, net := r.queue(m.Envelope), r.sys.Network
+		if at > 0 && r.queue(s.flying[at-1].Envelope) == queue {
+			continue
+		}
+		try(model.Event[M]{Kind: model.Deliver, Node: m.To, Envelope: m.Envelope}, at, !r.isSet(), queue)
+		if net.Duplicating && !net.Unordered {
+			try(model.Event[M]{Kind: model.Duplicate, Node: m.To, Envelope: m.Envelope}, at, false, "")
+		}
+		if net.Lossy {
+			try(model.Event[M]{Kind: model.Lose, Node: m.To, Envelope: m.Envelope}, at, true, queue)
+		}
+	}
+}
+
+func (r *reference[N, M]) counts() (c counts) {
+	for _, edges := range r.edges {
+		for _, e := range edges {
+			if e.to >= 0 {
+				c.transitions++
+			}
+		}
+	}
+	return counts{len(r.states), c.transitions, slices.Max(r.depth)}
+}
+
+type counts struct{ states, transitions, depth int }
+
+func (r *reference[N, M]) ends(i int) bool {
+	return !slices.ContainsFunc(r.edges[i], func(e refEdge[M]) bool { return !e.event.Kind.Fault() })
+}
+
+// nearest returns the depth of the first state that matches, or none.
+func (r *reference[N, M]) nearest(match func(i int) bool) int {
+	for i, depth := range r.depth {
+		if match(i) {
+			return depth
+		}
+	}
+	return none
+}
+
+// shortest returns the steps to a violation of p, or to the loop that is one, or
+// none. For a Sometimes, it returns the steps to a witness.
+func (r *reference[N, M]) shortest(p properties.Property[N, M]) int {
+	state := func(i int) model.State[N, M] { return r.view(r.states[i]) }
+	switch p.Kind {
+	case properties.KindAlways:
+		return r.nearest(func(i int) bool { return p.Check(state(i)) != nil })
+	case properties.KindSometimes:
+		return r.nearest(func(i int) bool { return p.Goal(state(i)) })
+	case properties.KindChain:
+		return r.nearest(func(i int) bool { return r.exceeds(r.states[i]) })
+	case properties.KindCost:
+		for steps, costs := range r.costsBySteps(p.Cost, true) {
+			if slices.Max(slices.Collect(maps.Values(costs))) > p.Limit {
+				return steps
+			}
+		}
+		return none
+	case properties.KindAtEnd, properties.KindTerminates:
+		steps := r.nearest(func(i int) bool { return r.ends(i) && p.Check(state(i)) != nil })
+		if steps == none && p.Kind == properties.KindTerminates && r.cyclic() {
+			steps = r.nearest(func(i int) bool { return r.loops(i, false, func(int) bool { return true }) })
+		}
+		return steps
+	case properties.KindEventuallyAlways:
+		return r.nearest(func(i int) bool {
+			return !p.Goal(state(i)) && (r.ends(i) || r.loops(i, true, func(int) bool { return true }))
+		})
+	default:
+		return r.unpaid(p)
+	}
+}
+
+func (r *reference[N, M]) unpaid(p properties.Property[N, M]) int {
+	type place struct {
+		i    int
+		owed bool
+	}
+	away := func(i int) bool { return !p.Goal(r.view(r.states[i])) }
+	at := func(i int, owed bool) place {
+		return place{i, (owed || p.Trigger != nil && p.Trigger(r.view(r.states[i]))) && away(i)}
+	}
+	queue := []place{at(0, p.Trigger == nil)}
+	steps := map[place]int{queue[0]: 0}
+	for k := 0; k < len(queue); k++ {
+		here := queue[k]
+		if here.owed && (r.ends(here.i) || r.loops(here.i, true, away)) {
+			return steps[here]
+		}
+		for _, e := range r.edges[here.i] {
+			if e.to >= 0 {
+				next := at(e.to, here.owed)
+				if _, seen := steps[next]; !seen {
+					steps[next], queue = steps[here]+1, append(queue, next)
+				}
+			}
+		}
+	}
+	return none
+}
+
+// loops tries every walk from a state, with the duties that it has starved so far,
+// for one that comes back having starved none.
+func (r *reference[N, M]) loops(start int, fair bool, inside func(int) bool) bool {
+	pending := func(i int, duty string) bool {
+		return slices.ContainsFunc(r.edges[i], func(e refEdge[M]) bool { return e.duty == duty && !e.event.Kind.Fault() })
+	}
+	var duties []string
+	for _, e := range r.edges[start] {
+		if fair && e.duty != "" && !e.event.Kind.Fault() {
+			duties = append(duties, e.duty)
+		}
+	}
+	type walk struct{ at, starved int }
+	queue, seen := []walk{{start, 1<<len(duties) - 1}}, map[walk]bool{}
+	for k := 0; k < len(queue) && !seen[walk{start, 0}]; k++ {
+		for _, e := range r.edges[queue[k].at] {
+			if e.to < 0 || !inside(e.to) {
+				continue
+			}
+			next := walk{e.to, queue[k].starved}
+			for bit, duty := range duties {
+				if e.duty == duty || !pending(e.to, duty) {
+					next.starved &^= 1 << bit
+				}
+			}
+			if !seen[next] {
+				seen[next], queue = true, append(queue, next)
+			}
+		}
+	}
+	return seen[walk{start, 0}]
+}
+
+func (r *reference[N, M]) cyclic() bool {
+	const open, closed = 1, 2
+	mark := make([]int, len(r.states))
+	var visit func(i int) bool
+	visit = func(i int) bool {
+		if i < 0 || mark[i] != 0 {
+			return i >= 0 && mark[i] == open
+		}
+		mark[i] = open
+		defer func() { mark[i] = closed }()
+		return slices.ContainsFunc(r.edges[i], func(e refEdge[M]) bool { return visit(e.to) })
+	}
+	return visit(0)
+}
+
+// costsBySteps is Bellman and Ford's method. For each number of steps, it yields
+// the states that so many reach at a more extreme cost than any fewer.
+func (r *reference[N, M]) costsBySteps(cost properties.Cost[M], greatest bool) func(func(int, map[int]int) bool) {
+	return func(yield func(int, map[int]int) bool) {
+		best := map[int]int{0: 0}
+		for _, e := range r.starts {
+			best[0] += cost(e.event, e.sent)
+		}
+		for steps, changed := 0, maps.Clone(best); len(changed) > 0 && yield(steps, changed); steps++ {
+			next := map[int]int{}
+			for i, before := range changed {
+				for _, e := range r.edges[i] {
+					c := before + cost(e.event, e.sent)
+					if old, ok := best[e.to]; e.to >= 0 && (!ok || c != old && c > old == greatest) {
+						best[e.to], next[e.to] = c, c
+					}
+				}
+			}
+			changed = next
+		}
+	}
+}
+
+// costs returns the least cost of a run that ends and the greatest of any, each
+// none if there is no such thing.
+func (r *reference[N, M]) costs(cost properties.Cost[M]) (fewest, most int) {
+	fewest = none
+	for _, costs := range r.costsBySteps(cost, false) {
+		for i, c := range costs {
+			if r.ends(i) {
+				fewest = min(fewest, c)
+			}
+		}
+	}
+	for steps, costs := range r.costsBySteps(cost, true) {
+		if most = max(most, slices.Max(slices.Collect(maps.Values(costs)))); steps >= len(r.states) {
+			return fewest, none
+		}
+	}
+	return fewest, most
+}

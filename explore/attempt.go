@@ -190,6 +190,9 @@ func (a *attempt[N, M]) explore() error {
 		a.result.States = 1
 		return cmp.Or(err, a.violated(run, true))
 	}
+	if err := a.start.verify(); err != nil {
+		return err
+	}
 	for i, p := range a.props {
 		a.seen[i].Store(p.Kind == properties.KindSometimes && a.start.monitors[i].met)
 	}

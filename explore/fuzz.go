@@ -147,6 +147,9 @@ func (c *campaign[N, M]) work(w *walker[N, M]) error {
 		runs, kept := make([]outcome, 0, min(c.episode, c.Runs-number*c.episode)), 0
 		for len(runs) < cap(runs) && !c.quit.Load() {
 			ending, err := w.walk(c.ctx, c.MaxSteps)
+			if index == 0 && len(runs) == 0 && ending != violating {
+				err = w.verify()
+			}
 			o := outcome{steps: w.steps, messages: w.world.Messages(), ending: ending, err: err}
 			if ending == violating || ending == cutOff && kept < loopSearches {
 				o.decisions, kept = slices.Clone(w.decisions), kept+1
@@ -156,7 +159,7 @@ func (c *campaign[N, M]) work(w *walker[N, M]) error {
 					met[i], o.met = true, append(o.met, i)
 				}
 			}
-			if runs = append(runs, o); ending == violating || ending == interrupted {
+			if runs = append(runs, o); err != nil || ending == violating || ending == interrupted {
 				break
 			}
 		}

@@ -220,6 +220,12 @@ func (r *runner[N, M]) unpaid(i int, how string) error {
 	return fmt.Errorf("the trigger holds after step %d, and %s without the goal", r.monitors[i].since, how)
 }
 
+// verify checks that the run so far is deterministic. Ranging over a small map goes
+// astray only one time in eight, so a short run is repeated a lot.
+func (r *runner[N, M]) verify() error {
+	return r.world.Verify(min(64, 1+4096/(r.steps+r.world.State().Len())))
+}
+
 // errOpenLoop says that a loop does not lead back to the state it began in.
 var errOpenLoop = errors.New("the loop does not come back to the state that it began in")
 

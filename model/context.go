@@ -3,6 +3,8 @@ package model
 import (
 	"errors"
 	"fmt"
+	"hash/maphash"
+	"slices"
 	"strconv"
 
 	"github.com/canvassmc/canvass/model/internal/value"
@@ -24,7 +26,10 @@ type Context[M any] struct {
 
 	envelopes []Envelope[M] // allocated in bulk
 	key       []byte
+	keys      [128]string
 }
+
+var keySeed = maphash.MakeSeed()
 
 // A Chooser answers a [Pick] among n options with an index. It is given their
 // names in a [World] that is naming.
@@ -65,7 +70,12 @@ func (c *Context[M]) Send(to ID, m M) {
 	if c.key, _, err = c.messages.Append(c.key[:0], &e.Msg); err != nil {
 		panic(misuse{fmt.Errorf("it sends a message in which %w", err)})
 	}
-	e.key = string(c.key)
+	// Most messages have been sent before, and can share that one's key.
+	known := &c.keys[maphash.Bytes(keySeed, c.key)%uint64(len(c.keys))]
+	if *known != string(c.key) {
+		*known = string(c.key)
+	}
+	e.key = *known
 	c.sent = append(c.sent, e)
 }
 
@@ -128,28 +138,31 @@ func distinguish(names []string) {
 	}
 }
 
-// following returns a chooser that repeats the choices made, and after them
-// takes each first option.
-func following(made []choice) Chooser {
-	return func(n int, _ []string) int {
-		if len(made) == 0 {
-			return 0
+// following returns a chooser that repeats the choices made, and after them takes
+// each first option. It is valid until the next call.
+func (m *Machine[N, M]) following(made []choice) Chooser {
+	if m.script = made; m.follower == nil {
+		m.follower = func(n int, _ []string) int {
+			if len(m.script) == 0 {
+				return 0
+			}
+			next := m.script[0]
+			if m.script = m.script[1:]; next.of != n {
+				panic(misuse{errNotDeterministic})
+			}
+			return next.picked
 		}
-		next := made[0]
-		if made = made[1:]; next.of != n {
-			panic(misuse{errNotDeterministic})
-		}
-		return next.picked
 	}
+	return m.follower
 }
 
-// nextChoices returns the choices that come after made in lexical order, or nil
-// after the last.
-func nextChoices(made []choice) []choice {
-	for i := len(made) - 1; i >= 0; i-- {
-		if c := made[i]; c.picked+1 < c.of {
-			return append(made[:i:i], choice{c.picked + 1, c.of})
+// nextChoices overwrites dst with the choices that come after made in lexical
+// order, or returns false after the last.
+func nextChoices(dst, made []choice) ([]choice, bool) {
+	for i, c := range slices.Backward(made) {
+		if c.picked+1 < c.of {
+			return append(append(dst[:0], made[:i]...), choice{c.picked + 1, c.of}), true
 		}
 	}
-	return nil
+	return dst, false
 }

@@ -1,11 +1,8 @@
 package model
 
 import (
-	"bytes"
-	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/canvassmc/canvass/model/internal/value"
 )
@@ -75,55 +72,77 @@ const maxOutcomes = 1 << 20
 // Outcomes returns the steps that e can be at l, one for each way to choose.
 // The ways that defer or do nothing are left out; all says that none was.
 func (m *Machine[N, M]) Outcomes(l *Local[N, M], e Event[M]) (outcomes []Outcome[N, M], all bool) {
-	return m.outcomes(l, e, false)
+	all = m.tryAll(l, e, false, func(next *Local[N, M], err error) {
+		o := Outcome[N, M]{Err: err, choices: slices.Clone(m.ctx.choices), names: m.ctx.names}
+		if err == nil {
+			o.Next, o.Sent = new(*next), slices.Clone(m.ctx.sent)
+			o.Next.key, o.Next.past = slices.Clone(next.key), &history[M]{l.past, l.past.len() + 1, e, o.choices}
+			next.value = nil // so that the next try makes another
+		}
+		outcomes = append(outcomes, o)
+	})
+	return outcomes, all
 }
 
-func (m *Machine[N, M]) outcomes(l *Local[N, M], e Event[M], rebuild bool) (outcomes []Outcome[N, M], all bool) {
-	all = true
-	for made, tried := []choice{}, 0; made != nil; tried++ {
-		next, err := m.copy(l, rebuild)
+// tryAll handles e on a copy of l in each way to choose, and calls step for those
+// that are one, with the details in m.ctx. It reports whether all were.
+func (m *Machine[N, M]) tryAll(l *Local[N, M], e Event[M], rebuild bool, step func(next *Local[N, M], err error)) (all bool) {
+	all, m.trial.event = true, e
+	made, next := m.trial.made[:0], &m.trial.local
+	for tried, more := 0, true; more; tried++ {
+		err := m.copy(next, l, rebuild)
 		if tried == maxOutcomes {
 			err = m.blame(e, fmt.Errorf("it can choose in more than %d ways", maxOutcomes))
 		}
 		if err != nil {
-			return []Outcome[N, M]{{Err: err}}, true
+			step(nil, err)
+			break
 		}
-		changed, err := m.step(next, &e, following(made))
-		o := Outcome[N, M]{Err: err, choices: slices.Clone(m.ctx.choices), names: m.ctx.names}
-		made = nextChoices(o.choices)
-		if err == nil {
-			if m.idle(&e, changed, len(m.ctx.sent) > 0) {
-				all = false
-				continue
-			}
-			next.past = &history[M]{l.past, l.past.len() + 1, e, o.choices}
-			o.Next, o.Sent = next, slices.Clone(m.ctx.sent)
+		changed, err := m.step(next, &m.trial.event, m.following(made))
+		if err == nil && m.idle(&e, changed, len(m.ctx.sent) > 0) {
+			all = false
+		} else {
+			step(next, err)
 		}
-		outcomes = append(outcomes, o)
+		made, more = nextChoices(made, m.ctx.choices)
 	}
-	return outcomes, all
+	m.trial.made = made
+	return all
 }
 
-// copy returns a node in the state of l that shares nothing with it.
-func (m *Machine[N, M]) copy(l *Local[N, M], rebuild bool) (*Local[N, M], error) {
-	c := *l
-	c.value, c.key = new(N), slices.Clone(l.key)
-	if !rebuild && !m.sys.Live && !l.shape.Tangled {
-		*c.value = *l.value
-		m.nodes.Detach(c.value)
-		return &c, nil
+// copy makes c a node in the state of l that shares nothing with it.
+func (m *Machine[N, M]) copy(c, l *Local[N, M], rebuild bool) error {
+	key, n := append(c.key[:0], l.key...), c.value
+	if n == nil {
+		n = new(N)
 	}
-	c.down = false
-	err := m.handle(&c, &Event[M]{Kind: Start, Node: l.id}, nil)
+	*c = *l
+	c.key, c.value = key, n
+	if !rebuild && !m.sys.Live && !l.shape.Tangled {
+		*n = *l.value
+		m.nodes.Detach(n)
+		return nil
+	}
+	if m.rerun(c, l, func(*history[M]) {}) != nil {
+		return fmt.Errorf("node %d, run again through %s: %w", l.id, m.recount(l), errNotDeterministic)
+	}
+	return nil
+}
+
+// rerun takes c through the history of l from its start, and calls after with each
+// step. It does not keep the key of c up to date.
+func (m *Machine[N, M]) rerun(c, l *Local[N, M], after func(*history[M])) error {
+	start := &history[M]{event: Event[M]{Kind: Start, Node: l.id}}
+	c.id, c.value, c.down = l.id, new(N), false
+	err := m.handle(c, &start.event, nil)
+	after(start)
 	for _, h := range l.past.steps() {
 		if err == nil {
-			err = m.handle(&c, &h.event, following(h.choices))
+			err = m.handle(c, &h.event, m.following(h.choices))
+			after(h)
 		}
 	}
-	if err != nil {
-		return nil, fmt.Errorf("node %d, run again through %s: %w", l.id, m.recount(l), errNotDeterministic)
-	}
-	return &c, nil
+	return err
 }
 
 // steps returns the history from its start.
@@ -133,69 +152,4 @@ func (h *history[M]) steps() []*history[M] {
 		steps[h.length-1] = h
 	}
 	return steps
-}
-
-func (m *Machine[N, M]) recount(l *Local[N, M]) string {
-	words := []string{"start"}
-	for _, h := range l.past.steps() {
-		step := m.name(h.event, nil)
-		for _, c := range h.choices {
-			step.Choices = append(step.Choices, fmt.Sprintf("option %d of %d", c.picked+1, c.of))
-		}
-		words = append(words, step.String())
-	}
-	return "[" + strings.Join(words, "; ") + "]"
-}
-
-var errNotDeterministic = errors.New("it is not deterministic: the same event in the same state gave two results. " +
-	"The likely cause is ranging over a map (sort the keys, or use Pick); " +
-	"others are random numbers, the clock, a shared variable, or comparing with a pointer to one")
-
-// Verify handles e at l again, so many times, and returns an error unless that
-// gives the same outcomes. Where the history is short, one try rebuilds the node
-// from it, which shows up what a copy does not keep.
-func (m *Machine[N, M]) Verify(l *Local[N, M], e Event[M], outcomes []Outcome[N, M], times int) error {
-	for i := range times {
-		if again, _ := m.outcomes(l, e, i == 1 && l.past.len() <= 64); !sameOutcomes(outcomes, again) {
-			return m.blame(e, errNotDeterministic)
-		}
-	}
-	return nil
-}
-
-// Compare handles e at twin, which has the key of l but another history, and
-// returns an error unless that gives the outcomes that l has. It also returns
-// the outcomes at twin.
-func (m *Machine[N, M]) Compare(l, twin *Local[N, M], e Event[M], outcomes []Outcome[N, M]) ([]Outcome[N, M], error) {
-	others, _ := m.Outcomes(twin, e)
-	if !sameOutcomes(outcomes, others) {
-		return nil, m.blame(e, m.tooCoarse(l, twin))
-	}
-	return others, nil
-}
-
-// CompareGuards returns an error unless the same actions are enabled at l and
-// at twin, which has the key of l but another history.
-func (m *Machine[N, M]) CompareGuards(l, twin *Local[N, M]) error {
-	ours, _ := m.Events(nil, l, nil)
-	theirs, _ := m.Events(nil, twin, nil)
-	if !slices.Equal(ours, theirs) {
-		return fmt.Errorf("the guards of node %d: %w", l.id, m.tooCoarse(l, twin))
-	}
-	return nil
-}
-
-func (m *Machine[N, M]) tooCoarse(l, twin *Local[N, M]) error {
-	return fmt.Errorf("two histories lead to equal states that go on differently, "+
-		"so an ignored field or a variable of a closure matters:\n\t%s\n\t%s", m.recount(l), m.recount(twin))
-}
-
-func sameOutcomes[N, M any](a, b []Outcome[N, M]) bool {
-	return slices.EqualFunc(a, b, func(a, b Outcome[N, M]) bool {
-		if a.Err != nil || b.Err != nil {
-			return a.Err != nil && b.Err != nil
-		}
-		return slices.Equal(a.choices, b.choices) && bytes.Equal(a.Next.key, b.Next.key) &&
-			slices.EqualFunc(a.Sent, b.Sent, func(a, b *Envelope[M]) bool { return a.To == b.To && a.key == b.key })
-	})
 }

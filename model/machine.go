@@ -15,8 +15,16 @@ type Machine[N, M any] struct {
 	nodes *value.Walker[N]
 	ctx   Context[M]
 
+	// The rest is scratch, kept here so that a step does not allocate it.
 	key      []byte
-	received M // a field, so that copying it does not allocate
+	received M
+	script   []choice
+	follower Chooser
+	trial    struct {
+		local Local[N, M]
+		event Event[M]
+		made  []choice
+	}
 }
 
 // NewMachine returns a machine for sys, or what is wrong with sys.

@@ -177,8 +177,8 @@ func (w *World[N, M]) refresh() (err error) {
 func (w *World[N, M]) Take(e Event[M], choose Chooser) (*Effect[M], error) {
 	effect, err := w.try(e, choose, w.Naming)
 	if effect == nil && len(w.m.ctx.choices) > 0 {
-		for made := []choice{}; effect == nil && made != nil; made = nextChoices(slices.Clone(w.m.ctx.choices)) {
-			effect, err = w.try(e, following(made), w.Naming)
+		for made, more := []choice{}, true; effect == nil && more; made, more = nextChoices(made, w.m.ctx.choices) {
+			effect, err = w.try(e, w.m.following(made), w.Naming)
 		}
 	}
 	if effect == nil {

@@ -52,7 +52,7 @@ func (s *Space) Breadth() *Breadth {
 
 func (b *Breadth) worker(i int) *worker {
 	if b.workers[i] == nil {
-		x := b.space.newExpander()
+		x := b.space.expander(i)
 		x.judging, x.sleepy = true, true
 		b.workers[i] = &worker{expander: x, batch: make([]store.Pair, b.space.batch)}
 	}

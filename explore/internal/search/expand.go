@@ -77,9 +77,16 @@ type packer interface {
 	flush()
 }
 
-func (s *Space) newExpander() *expander {
-	x := &expander{Space: s, judge: s.NewJudge()}
-	x.packer = s.newPacker(x)
+// expander returns that of a worker, with no options set. It is large, so it serves
+// one phase after another.
+func (s *Space) expander(worker int) *expander {
+	if s.expanders[worker] == nil {
+		x := &expander{Space: s}
+		x.packer, s.expanders[worker] = s.newPacker(x), x
+	}
+	x := s.expanders[worker]
+	x.judge, x.judging, x.sleepy = s.NewJudge(), false, false
+	clear(x.passed)
 	return x
 }
 

@@ -60,7 +60,7 @@ func (s *Space) Longest(prices []int) (int, *graph.Lasso) {
 	var quit atomic.Bool
 	start := func(worker int) *descent {
 		return &descent{
-			expander: s.newExpander(), prices: prices, most: most, quit: &quit,
+			expander: s.expander(worker), prices: prices, most: most, quit: &quit,
 			rand: rand.New(rand.NewPCG(uint64(worker), 0)), recent: make([]uint32, recentSize),
 		}
 	}

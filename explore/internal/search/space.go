@@ -43,6 +43,7 @@ type Space struct {
 	Config
 	fields    []field // of each cell
 	newPacker func(*expander) packer
+	expanders []*expander // of each worker
 	roots     []store.Pair
 	visited   *store.Set
 	batch     int
@@ -52,7 +53,7 @@ type Space struct {
 // under [store.Guard].
 func New(cfg Config) *Space {
 	length, perWord := len(cfg.Memo.Roots[0]), 64/cfg.Memo.CellBits
-	s := &Space{Config: cfg, batch: max(1, min(Batch, 1<<17/(length*length)))}
+	s := &Space{Config: cfg, expanders: make([]*expander, cfg.Workers), batch: max(1, min(Batch, 1<<17/(length*length)))}
 	switch words := (length + 2*perWord - 1) / (2 * perWord); {
 	case words == 1:
 		pack[[1]uint64](s, perWord)

@@ -31,7 +31,7 @@ type visit struct {
 func (s *Space) newWalk(phase string) *walk {
 	s.Watch.begin(phase)
 	mem := s.Watch.Memory
-	return &walk{expander: s.newExpander(), mem: mem, index: store.NewInterner[[1]uint64](mem, math.MaxInt32)}
+	return &walk{expander: s.expander(0), mem: mem, index: store.NewInterner[[1]uint64](mem, math.MaxInt32)}
 }
 
 func (w *walk) close() {

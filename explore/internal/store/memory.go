@@ -4,6 +4,7 @@ package store
 
 import (
 	"errors"
+	"math"
 	"runtime/metrics"
 	"sync"
 	"sync/atomic"
@@ -40,18 +41,22 @@ func NewMemory(limit int64) *Memory {
 		if limit > 0 {
 			return limit
 		}
-		free := int64(1 << 62)
+		free := containerLimit() - m.base
 		if machine, err := mem.VirtualMemory(); err == nil {
-			free = int64(machine.Available)
-		}
-		if container, err := memlimit.FromCgroup(); err == nil && container < 1<<62 {
-			free = min(free, int64(container)-m.base)
+			free = min(free, int64(machine.Available))
 		}
 		// The rest is for the Go heap, which grows in leaps between checks.
 		return free / 4 * 3
 	})
 	return m
 }
+
+var containerLimit = sync.OnceValue(func() int64 {
+	if limit, err := memlimit.FromCgroup(); err == nil && limit < math.MaxInt64 {
+		return int64(limit)
+	}
+	return math.MaxInt64
+})
 
 func inUse() int64 {
 	samples := []metrics.Sample{

@@ -23,6 +23,7 @@ type checker[N, M any] struct {
 	props   []properties.Property[N, M]
 	costs   []properties.Cost[M]
 	watch   *search.Watch
+	cache   *cache.Cache[N, M]
 
 	reduce      bool
 	alive       map[string]bool // messages wrongly taken for dead
@@ -62,7 +63,6 @@ func newChecker[N, M any](ctx context.Context, sys model.System[N, M], opts Opti
 type attempt[N, M any] struct {
 	*checker[N, M]
 	start    *runner[N, M] // where the search begins
-	cache    *cache.Cache[N, M]
 	space    *search.Space
 	result   *Result
 	verdicts []Finding     // one for each property, even if they share a name
@@ -108,7 +108,7 @@ func (a *attempt[N, M]) conclude(err error) (*Result, error) {
 	default:
 		return nil, err
 	}
-	if r.Reason != "" && a.cache != nil {
+	if r.Reason != "" && a.space != nil {
 		if growth := a.cache.Growth(); growth != "" {
 			r.Reason += "; the model may be endless, for " + growth
 		}
@@ -151,12 +151,9 @@ func (c *checker[N, M]) plainly() error {
 	return errAgain
 }
 
-// begin puts the start of the search, as the plain semantics has it, in a new cache.
-func (a *attempt[N, M]) begin() {
-	opts := cache.Options[M]{
-		Reduce: a.reduce, Alive: a.alive, Costs: a.costs, Follow: a.follow,
-		Wide: a.wide, Memory: a.watch.Memory, Poll: a.watch.Poll,
-	}
+// newCache returns a cache with the start of the search, as the plain semantics has it.
+func (a *attempt[N, M]) newCache() *cache.Cache[N, M] {
+	opts := cache.Options[M]{Alive: a.alive, Costs: a.costs, Follow: a.follow, Memory: a.watch.Memory, Poll: a.watch.Poll}
 	start := cache.Start[N, M]{World: a.start.world}
 	for i, p := range a.props {
 		if p.Kind != properties.KindChain {
@@ -175,7 +172,7 @@ func (a *attempt[N, M]) begin() {
 		}
 		opts.Chains = append(opts.Chains, cache.Chain[M]{Link: p.Link, Limit: p.Limit})
 	}
-	a.cache = cache.New(a.machine, start, opts)
+	return cache.New(a.machine, start, opts)
 }
 
 // explore visits every state, unless one violates a property: then it sets the
@@ -196,7 +193,10 @@ func (a *attempt[N, M]) explore() error {
 	for i, p := range a.props {
 		a.seen[i].Store(p.Kind == properties.KindSometimes && a.start.monitors[i].met)
 	}
-	a.begin()
+	if a.cache == nil || a.cache.Follow != a.follow {
+		a.cache = a.newCache()
+	}
+	a.cache.Begin(a.reduce, a.wide)
 	a.space = search.New(search.Config{
 		Memo: &a.cache.Memo, Watch: a.watch, Workers: a.Workers,
 		NewJudge: func() search.Judge { return a.newJudge() },

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"maps"
+	"runtime"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -83,13 +84,19 @@ func Fuzz[N, M any](ctx context.Context, sys model.System[N, M], newScheduler fu
 	opts.Shard = (opts.Shard+opts.Shards-1)%opts.Shards + 1
 	c := &campaign[N, M]{
 		FuzzOptions: opts, ctx: ctx, newScheduler: newScheduler, episode: min(max(opts.Runs/minEpisodes, 1), maxEpisode),
-		finished: map[int][]outcome{}, messages: map[int]int{}, met: make([]bool, len(props)),
+		finished: map[int][]outcome{}, messages: map[int]int{}, searched: map[ending]int{},
+		met: make([]bool, len(props)),
 	}
 	episodes := (opts.Runs-1)/c.episode + 1
 	if opts.Shard > episodes {
 		return nil, fmt.Errorf("shard %d has none of the runs: they make only %d parts", opts.Shard, episodes)
 	}
 	c.episodes = (episodes-opts.Shard)/opts.Shards + 1
+	if opts.Runs > 1000 {
+		// Runs leave almost nothing alive, so the collector would run all the time.
+		// This is never touched, and takes no real memory.
+		defer runtime.KeepAlive(make([]byte, 32<<20))
+	}
 	if opts.Progress != nil {
 		c.memory = store.NewMemory(0)
 	}
@@ -101,10 +108,7 @@ func Fuzz[N, M any](ctx context.Context, sys model.System[N, M], newScheduler fu
 }
 
 // An episode is long enough to learn in, yet short enough for many to share out.
-var (
-	minEpisodes = 64
-	maxEpisode  = int(env("EP", 1024))
-)
+const minEpisodes, maxEpisode = 64, 384
 
 // A campaign hands out episodes, and counts their runs in order.
 type campaign[N, M any] struct {
@@ -122,6 +126,7 @@ type campaign[N, M any] struct {
 	messages map[int]int
 	met      []bool
 	found    *candidate
+	searched map[ending]int // for a loop
 	memory   *store.Memory
 	reported time.Time
 }
@@ -144,15 +149,19 @@ func (c *campaign[N, M]) work(w *walker[N, M]) error {
 		number := c.Shard - 1 + index*c.Shards
 		w.source.Seed(scramble(c.Seed, uint64(number)), scramble(uint64(number), c.Seed))
 		w.scheduler = c.newScheduler()
-		runs, kept := make([]outcome, 0, min(c.episode, c.Runs-number*c.episode)), 0
+		runs, cut, longest := make([]outcome, 0, min(c.episode, c.Runs-number*c.episode)), 0, 0
 		for len(runs) < cap(runs) && !c.quit.Load() {
 			ending, err := w.walk(c.ctx, c.MaxSteps)
 			if index == 0 && len(runs) == 0 && ending != violating {
 				err = w.verify()
 			}
 			o := outcome{steps: w.steps, messages: w.world.Messages(), ending: ending, err: err}
-			if ending == violating || ending == cutOff && kept < loopSearches {
-				o.decisions, kept = slices.Clone(w.decisions), kept+1
+			if ending == cutOff {
+				cut++
+			}
+			// A run that is longer than the rest may have gone round a loop.
+			if ending == violating || ending == cutOff && cut <= loopSearches || w.steps > longest {
+				o.decisions, longest = append([]int{}, w.decisions...), max(longest, w.steps)
 			}
 			for i := range w.props {
 				if w.props[i].Kind == properties.KindSometimes && w.monitors[i].met && !met[i] {
@@ -193,7 +202,7 @@ func (c *campaign[N, M]) merge(w *walker[N, M], index int, runs []outcome) error
 	return nil
 }
 
-// loopSearches is how many of the runs cut off are searched for a loop.
+// loopSearches is how many runs are searched for a loop, with each kind of ending.
 const loopSearches = 32
 
 func (c *campaign[N, M]) count(w *walker[N, M], o outcome) (err error) {
@@ -211,13 +220,15 @@ func (c *campaign[N, M]) count(w *walker[N, M], o outcome) (err error) {
 	case o.ending == pruned:
 		r.Pruned++
 	case o.ending == cutOff:
-		if r.CutOff++; r.CutOff <= loopSearches {
-			c.found, err = w.findLoop(o.decisions, c.MaxSteps)
-		}
+		r.CutOff++
 	default:
 		if c.found, err = w.name(o.decisions, c.MaxSteps); err == nil && c.found.property == "" {
 			err = errNoReplay
 		}
+	}
+	if c.found == nil && o.decisions != nil && c.searched[o.ending] < loopSearches {
+		c.searched[o.ending]++
+		c.found, err = w.findLoop(o.decisions, c.MaxSteps)
 	}
 	if c.found != nil {
 		c.quit.Store(true)

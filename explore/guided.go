@@ -7,62 +7,76 @@ import (
 	"github.com/canvassmc/canvass/model"
 )
 
-// Mix is the default scheduler.
+// Mix is the default scheduler. Its first few runs are [Uniform], which finds an
+// easy bug as soon as anything. After that, most runs retrace an earlier one up to
+// a rare sight, and go on from there as [Biased], [POS] or [PCT] would.
+//
+// A sight is that so many nodes have some value in some field, seen as that field
+// grows in one of them. Bugs tend to need several nodes far along at once.
 func Mix[N, M any]() Scheduler[N, M] {
-	var shares []Scheduler[N, M]
-	for i, s := range []Scheduler[N, M]{Uniform[N, M](), PCT[N, M](), POS[N, M](), Biased[N, M]()} {
-		for range int(env([]string{"U", "PCT", "POS", "B"}[i], 1)) {
-			shares = append(shares, s)
-		}
+	biased, pos := Biased[N, M](), POS[N, M]()
+	return &guided[N, M]{
+		script: script[N, M]{Scheduler: Uniform[N, M]()},
+		others: []Scheduler[N, M]{biased, biased, biased, pos, pos, PCT[N, M]()},
 	}
-	return &guided[N, M]{script: script[N, M]{Scheduler: &blend[N, M]{shares: shares}}, index: map[uint64]*sight{}}
 }
 
-var pFresh, pTour, pBack, pKeep, pSum = env("FRESH", .2), int(env("TOUR", 8)), env("BACK", .3), env("KEEP", 1), env("SUM", 0)
-var pOrd, pPair, pMax = env("ORD", 0), env("PAIR", 0), env("MAX", 0)
-var pCharge = int(env("CHARGE", 1))
+const (
+	uniformRuns = 12
+	tallies     = 512 // values that share one are counted together
+	maxSights   = 4096
+	maxWay      = 1024 // decisions
+)
 
 type guided[N, M any] struct {
 	script[N, M]
-	rand  *rand.Rand
-	state model.State[N, M]
-	taken []int
-	last  model.ID
-	run   int
+	others []Scheduler[N, M]
+	rand   *rand.Rand
+	state  model.State[N, M]
+	run    int
+	taken  []int
+	last   model.ID // the node that has just stepped, or 0 before the first look
 
-	traits  [][]uint64
+	traits  [][]uint64 // of each node
 	scratch []uint64
-	counts  [1024]int32
-	index   map[uint64]*sight
-	sights  []*sight
+	counts  [tallies]uint16   // of the nodes with each value in each field
+	index   [maxSights]uint16 // by a hash of the sight: its place in sights, plus one
+	sights  []sight
 }
 
 type sight struct {
-	way       []int
-	hits, run int
+	way  []int // the decisions that led to it, in some run
+	hits int
+	run  int // the last that saw it
 }
 
 func (g *guided[N, M]) Begin(r *rand.Rand, state model.State[N, M]) {
-	g.rand, g.state, g.taken, g.last, g.all = r, state, g.taken[:0], 0, nil
-	g.run++
-	if len(g.sights) > 0 && r.Float64() > pFresh {
-		rarest := g.sights[r.IntN(len(g.sights))]
-		for range pTour {
-			if s := g.sights[r.IntN(len(g.sights))]; s.hits < rarest.hits {
-				rarest = s
-			}
-		}
-		rarest.hits += pCharge
-		g.all = rarest.way
-		if r.Float64() < pBack {
-			g.all = g.all[:r.IntN(len(g.all)+1)]
+	g.rand, g.state, g.taken, g.last, g.all = r, state, g.taken[:0], 0, g.all[:0]
+	if g.run++; g.run > uniformRuns {
+		g.Scheduler = g.others[r.IntN(len(g.others))]
+		if len(g.sights) > 0 && r.IntN(4) > 0 {
+			g.all = append(g.all, g.rareWay()...)
 		}
 	}
 	g.script.Begin(r, state)
 }
 
+// rareWay returns the way to the rarest of some sights, or only its start.
+func (g *guided[N, M]) rareWay() []int {
+	rarest := &g.sights[g.rand.IntN(len(g.sights))]
+	for range 24 {
+		if s := &g.sights[g.rand.IntN(len(g.sights))]; s.hits < rarest.hits {
+			rarest = s
+		}
+	}
+	if rarest.hits++; g.rand.IntN(2) == 0 {
+		return rarest.way[:g.rand.IntN(len(rarest.way)+1)]
+	}
+	return rarest.way
+}
+
 func (g *guided[N, M]) Next(events []*model.Event[M]) int {
-	if len(g.rest) == 0 {
+	if len(g.rest) == 0 && len(g.taken) < maxWay {
 		g.look()
 	}
 	i := g.script.Next(events)
@@ -77,72 +91,48 @@ func (g *guided[N, M]) Choose(options int) int {
 	return g.taken[len(g.taken)-1]
 }
 
+func tally(field int, value uint64) uint64 {
+	return (value*0x9e3779b97f4a7c15 + uint64(field)*0xd6e8feb86659fd93) >> 32 % tallies
+}
+
 func (g *guided[N, M]) look() {
 	if g.last == 0 {
-		g.counts, g.last = [len(g.counts)]int32{}, 1
+		g.counts, g.last = [tallies]uint16{}, 1
 		g.traits = slices.Grow(g.traits[:0], g.state.Len()+1)[:g.state.Len()+1]
 		for id := 1; id < len(g.traits); id++ {
 			g.traits[id] = g.state.Traits(g.traits[id][:0], model.ID(id))
-			for i, t := range g.traits[id] {
-				g.counts[scramble(uint64(i), t)%1024]++
+			for field, value := range g.traits[id] {
+				g.counts[tally(field, value)]++
 			}
 		}
 		return
 	}
 	before, after := g.traits[g.last], g.state.Traits(g.scratch[:0], g.last)
 	g.traits[g.last], g.scratch = after, before
-	for i, t := range after[:min(len(before), len(after))] {
-		if t != before[i] {
-			o := scramble(uint64(i), before[i]) % 1024
-			g.counts[o]--
-			h := scramble(uint64(i), t) % 1024
-			g.counts[h]++
-			if pMax > 0 && t < before[i] {
-				continue
-			}
-			if pSum == 1 {
-				g.see(o<<32 | uint64(g.counts[o]) | 1<<31)
-			}
-			if pOrd > 0 && t > before[i] {
-				n := uint64(0)
-				for _, ts := range g.traits[1:] {
-					if ts[i] >= t {
-						n++
-					}
-				}
-				g.see(h<<32 | n | 1<<30)
-			}
-			if pPair > 0 {
-				for j, u := range after {
-					if j != i && (pPair == 1 || j == 0) {
-						h2 := scramble(uint64(j), u) % 1024
-						g.see(h<<32 | uint64(g.counts[h]) | h2<<44 | uint64(g.counts[h2])<<16)
-					}
-				}
-			}
-			if pSum == 2 {
-				var s uint64
-				for _, ts := range g.traits[1:] {
-					s += scramble(uint64(i), ts[i])
-				}
-				g.see(s)
-			} else {
-				g.see(h<<32 | uint64(g.counts[h]))
+	for field, value := range after[:min(len(before), len(after))] {
+		if value != before[field] {
+			from, to := tally(field, before[field]), tally(field, value)
+			g.counts[from]--
+			if g.counts[to]++; value > before[field] {
+				g.see(from + tallies)
+				g.see(to)
 			}
 		}
 	}
 }
 
-func (g *guided[N, M]) see(key uint64) {
-	s := g.index[key]
-	if s == nil {
-		s = &sight{}
-		g.index[key], g.sights = s, append(g.sights, s)
+// see notes the count in a tally. One that a node has left is a sight apart from
+// one that it has joined.
+func (g *guided[N, M]) see(tally uint64) {
+	place := &g.index[scramble(tally, uint64(g.counts[tally%tallies]))%maxSights]
+	if *place == 0 {
+		g.sights = append(g.sights, sight{})
+		*place = uint16(len(g.sights))
 	}
-	if s.run != g.run {
-		s.run = g.run
-		if s.hits++; g.rand.Float64()*float64(s.hits) < pKeep || pKeep == 0 && (s.way == nil || len(g.taken) <= len(s.way)) {
-			s.way = slices.Clone(g.taken)
+	if s := &g.sights[*place-1]; s.run != g.run {
+		// Any run that has seen it may be the one remembered, for variety.
+		if s.run, s.hits = g.run, s.hits+1; g.rand.IntN(s.hits) < 2 {
+			s.way = append(s.way[:0], g.taken...)
 		}
 	}
 }

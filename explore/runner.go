@@ -17,6 +17,8 @@ type runner[N, M any] struct {
 	props    []properties.Property[N, M]
 	monitors []monitor
 	current  int // the property being evaluated
+	state    model.State[N, M]
+	looked   bool // some property has asked for the messages in flight
 
 	steps     int
 	violation *violation
@@ -48,7 +50,16 @@ type violation struct {
 }
 
 func newRunner[N, M any](m *model.Machine[N, M], props []properties.Property[N, M]) *runner[N, M] {
-	return &runner[N, M]{machine: m, world: model.NewWorld(m), props: props, monitors: make([]monitor, len(props))}
+	r := &runner[N, M]{machine: m, world: model.NewWorld(m), props: props, monitors: make([]monitor, len(props))}
+	locals := make([]*model.Local[N, M], m.System().Nodes)
+	for i := range locals {
+		locals[i] = r.world.Local(model.ID(i + 1))
+	}
+	r.state = m.NewState(locals, func() []*model.Envelope[M] {
+		r.looked = true
+		return r.world.State().InFlight()
+	})
+	return r
 }
 
 // collect appends the steps taken to a list, until stop is called.
@@ -115,8 +126,9 @@ func (r *runner[N, M]) took(effect *model.Effect[M], err error) error {
 		r.observe(effect)
 	}
 	if err == nil {
-		r.count(effect)
-		r.look()
+		if r.count(effect); effect.Changed || r.looked {
+			r.look()
+		}
 	}
 	return nil
 }
@@ -166,7 +178,7 @@ func (r *runner[N, M]) extendChains(i int, effect *model.Effect[M]) {
 // look judges the properties of states.
 func (r *runner[N, M]) look() {
 	defer r.catch()
-	state := r.world.State()
+	state := r.state
 	for i := range r.props {
 		p, m := &r.props[i], &r.monitors[i]
 		switch r.current = i; {

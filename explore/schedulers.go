@@ -108,17 +108,6 @@ func (p *pos[N, M]) Next(events []*model.Event[M]) int {
 	return i
 }
 
-// blend takes one of its schedulers for each run.
-type blend[N, M any] struct {
-	Scheduler[N, M]
-	shares []Scheduler[N, M]
-}
-
-func (b *blend[N, M]) Begin(r *rand.Rand, state model.State[N, M]) {
-	b.Scheduler = b.shares[r.IntN(len(b.shares))]
-	b.Scheduler.Begin(r, state)
-}
-
 // Script returns a scheduler that starts each run with the given decisions, each
 // modulo the number of ways to go, and leaves the rest to another.
 func Script[N, M any](decisions []int, then Scheduler[N, M]) Scheduler[N, M] {

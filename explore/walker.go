@@ -93,7 +93,7 @@ func (w *walker[N, M]) name(decisions []int, maxSteps int) (*candidate, error) {
 	return c, err
 }
 
-// findLoop takes again a run that was cut off, and looks in it for a loop that
+// findLoop takes a run again, and looks in its start for a loop that
 // violates a property.
 func (w *walker[N, M]) findLoop(decisions []int, maxSteps int) (*candidate, error) {
 	if !slices.ContainsFunc(w.props, func(p properties.Property[N, M]) bool {
@@ -101,7 +101,7 @@ func (w *walker[N, M]) findLoop(decisions []int, maxSteps int) (*candidate, erro
 	}) {
 		return nil, nil
 	}
-	run, err := w.name(decisions, min(maxSteps, 1000))
+	run, err := w.name(decisions, min(maxSteps, 1000, 1<<15/w.state.Len()))
 	if err = cmp.Or(err, w.reset()); err != nil {
 		return nil, err
 	}

@@ -3,7 +3,7 @@ package model
 import (
 	"errors"
 	"fmt"
-	"hash/maphash"
+	"hash/crc32"
 	"slices"
 	"strconv"
 
@@ -29,7 +29,7 @@ type Context[M any] struct {
 	keys      [128]string
 }
 
-var keySeed = maphash.MakeSeed()
+var castagnoli = crc32.MakeTable(crc32.Castagnoli)
 
 // A Chooser answers a [Pick] among n options with an index. It is given their
 // names in a [World] that is naming.
@@ -63,15 +63,17 @@ func (c *Context[M]) Send(to ID, m M) {
 	if len(c.envelopes) == cap(c.envelopes) {
 		c.envelopes = make([]Envelope[M], 0, min(2*cap(c.envelopes)+4, 64))
 	}
-	c.envelopes = append(c.envelopes, Envelope[M]{From: c.self, To: to, Msg: m})
+	c.envelopes = c.envelopes[:len(c.envelopes)+1]
 	e := &c.envelopes[len(c.envelopes)-1]
+	e.From, e.To, e.Msg = c.self, to, m
 	c.messages.Detach(&e.Msg)
 	var err error
 	if c.key, _, err = c.messages.Append(c.key[:0], &e.Msg); err != nil {
 		panic(misuse{fmt.Errorf("it sends a message in which %w", err)})
 	}
 	// Most messages have been sent before, and can share that one's key.
-	known := &c.keys[maphash.Bytes(keySeed, c.key)%uint64(len(c.keys))]
+	e.hash = crc32.Checksum(c.key, castagnoli)
+	known := &c.keys[e.hash%uint32(len(c.keys))]
 	if *known != string(c.key) {
 		*known = string(c.key)
 	}
@@ -129,11 +131,13 @@ func distinguish(names []string) {
 	if len(names) < 2 {
 		return
 	}
-	count := make(map[string]int, len(names))
+	taken := make(map[string]int, len(names))
 	for i, name := range names {
-		for count[names[i]]++; count[names[i]] > 1; count[names[i]]++ {
-			names[i] = name + "~" + strconv.Itoa(count[name])
-			count[name]++
+		for taken[name]++; taken[name] > 1; taken[name]++ {
+			if names[i] = name + "~" + strconv.Itoa(taken[name]); taken[names[i]] == 0 {
+				taken[names[i]]++
+				break
+			}
 		}
 	}
 }

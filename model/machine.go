@@ -85,13 +85,26 @@ func catch(id ID, err *error) {
 // Events appends the events that may happen at l, given its inbox, in a fixed
 // order. Some may turn out to be no step, by deferring or by changing nothing.
 // It is for the caller to count crashes.
-func (m *Machine[N, M]) Events(dst []Event[M], l *Local[N, M], inbox []*Envelope[M]) (_ []Event[M], err error) {
+func (m *Machine[N, M]) Events(dst []Event[M], l *Local[N, M], inbox []*Envelope[M]) ([]Event[M], error) {
+	dst, err := m.actions(dst, l)
+	if err != nil {
+		return nil, err
+	}
+	return m.prompts(dst, l, inbox), nil
+}
+
+func (m *Machine[N, M]) actions(dst []Event[M], l *Local[N, M]) (_ []Event[M], err error) {
 	defer catch(l.id, &err)
 	for i := 0; i < len(m.sys.Actions) && !l.down; i++ {
 		if when := m.sys.Actions[i].When; when == nil || when(l.id, *l.value) {
 			dst = append(dst, Event[M]{Kind: Act, Node: l.id, Action: i})
 		}
 	}
+	return dst, nil
+}
+
+// prompts appends the events that no guard decides.
+func (m *Machine[N, M]) prompts(dst []Event[M], l *Local[N, M], inbox []*Envelope[M]) []Event[M] {
 	net := m.sys.Network
 	for i, e := range inbox {
 		if !m.isNext(inbox, i) {
@@ -111,7 +124,7 @@ func (m *Machine[N, M]) Events(dst []Event[M], l *Local[N, M], inbox []*Envelope
 	if l.down && m.sys.Recover != nil {
 		dst = append(dst, Event[M]{Kind: Recover, Node: l.id})
 	}
-	return dst, nil
+	return dst
 }
 
 // isNext reports whether the link may deliver inbox[i] now.

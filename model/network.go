@@ -40,11 +40,15 @@ type Envelope[M any] struct {
 	Msg      M
 
 	key    string
+	hash   uint32
 	serial int
 }
 
 // Key is equal for envelopes whose messages are equal.
 func (e *Envelope[M]) Key() string { return e.key }
+
+// Hash is a hash of the key, the same in every process.
+func (e *Envelope[M]) Hash() uint64 { return uint64(e.hash) }
 
 // Serial numbers the messages of a [World] from 0, in the order sent.
 func (e *Envelope[M]) Serial() int { return e.serial }

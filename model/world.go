@@ -31,8 +31,12 @@ type site[N, M any] struct {
 	Local[N, M]
 	inbox  []*Envelope[M]
 	events []Event[M]
-	idle   []Event[M] // found to be no step, since the node last changed
+	few    [3]*Event[M] // where the first of them are, or would be
+	idle   []Event[M]   // found to be no step, since the node last changed
 	dirty  bool
+
+	actions []Event[M]
+	guarded bool // the actions are those of the node as it is
 }
 
 // An Effect is what a step did. It is valid until the next one.
@@ -75,7 +79,7 @@ func (w *World[N, M]) Reset(started func(*Effect[M])) error {
 	for i := range w.sites {
 		s := &w.sites[i]
 		s.Local = Local[N, M]{id: ID(i + 1), value: new(N), key: s.key[:0]}
-		s.inbox, s.idle = s.inbox[:0], s.idle[:0]
+		s.inbox, s.idle, s.guarded = s.inbox[:0], s.idle[:0], false
 		w.touch(s)
 	}
 	for i := range w.sites {
@@ -142,22 +146,32 @@ func (w *World[N, M]) Events() ([]*Event[M], error) {
 	if err := w.refresh(); err != nil {
 		return nil, err
 	}
-	w.events = w.events[:0]
+	events := w.events[:0]
 	for i := range w.sites {
-		events := w.sites[i].events
-		for j := range events {
-			w.events = append(w.events, &events[j])
+		// Most nodes have a few events, and a loop over those would mispredict.
+		s := &w.sites[i]
+		events = append(events, s.few[0], s.few[1], s.few[2])[:len(events)+min(len(s.events), len(s.few))]
+		for j := len(s.few); j < len(s.events); j++ {
+			events = append(events, &s.events[j])
 		}
 	}
-	return w.events, nil
+	w.events = events
+	return events, nil
 }
 
 func (w *World[N, M]) refresh() (err error) {
 	for _, id := range w.dirty {
 		s := &w.sites[id-1]
-		if s.events, err = w.m.Events(s.events[:0], &s.Local, s.inbox); err != nil {
-			return err
+		if !s.guarded {
+			if s.actions, err = w.m.actions(s.actions[:0], &s.Local); err != nil {
+				return err
+			}
+			s.guarded = true
 		}
+		s.events = slices.Grow(s.events[:0], len(s.few))
+		s.events = w.m.prompts(append(s.events, s.actions...), &s.Local, s.inbox)
+		few := s.events[:len(s.few)]
+		s.few = [...]*Event[M]{&few[0], &few[1], &few[2]}
 		if spent := w.crashes > 0 && w.crashes == w.m.sys.Crashes; spent || len(s.idle) > 0 {
 			s.events = slices.DeleteFunc(s.events, func(e Event[M]) bool {
 				return spent && e.Kind == Crash || slices.Contains(s.idle, e)
@@ -213,7 +227,7 @@ func (w *World[N, M]) try(e Event[M], choose Chooser, naming bool) (*Effect[M], 
 	}
 	w.post()
 	if w.touch(s); changed {
-		s.idle = s.idle[:0]
+		s.idle, s.guarded = s.idle[:0], false
 	}
 	if e.Kind == Crash {
 		w.crashes++

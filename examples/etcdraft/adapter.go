@@ -22,11 +22,12 @@ const (
 
 // A Config picks one cluster.
 type Config struct {
-	Nodes   int
-	Terms   int // the most elections in a row
-	Crashes int
-	PreVote bool
-	Mistake string
+	Nodes     int
+	Terms     int // the most elections in a row
+	Campaigns int // the most by one node
+	Crashes   int
+	PreVote   bool
+	Mistake   string
 }
 
 // A Node is one server. Traces show its exported fields.
@@ -97,7 +98,7 @@ func New(cfg Config) model.System[Node, Msg] {
 		},
 		Recover: cfg.restart,
 		Bound: model.Bound[Node, Msg]{
-			Name: fmt.Sprintf("terms up to %d, and as many campaigns by each node", cfg.Terms),
+			Name: fmt.Sprintf("terms up to %d, and campaigns up to %d by each node", cfg.Terms, cfg.Campaigns),
 		},
 		Look: func(_ model.ID, n Node) model.Look {
 			return model.Look{Label: fmt.Sprintf("%s %d", n.Role.String()[len("State"):], n.Term), Parent: model.ID(n.Vote)}
@@ -106,7 +107,7 @@ func New(cfg Config) model.System[Node, Msg] {
 }
 
 func (cfg Config) mayCampaign(_ model.ID, n Node) bool {
-	return !n.Unsaved && n.Role != raft.StateLeader && n.Term < uint64(cfg.Terms) && n.Campaigns < cfg.Terms
+	return !n.Unsaved && n.Role != raft.StateLeader && n.Term < uint64(cfg.Terms) && n.Campaigns < cfg.Campaigns
 }
 
 func (cfg Config) bootstrap(c *context, n *Node) {

@@ -30,6 +30,9 @@ func (r Role) String() string {
 	return [...]string{"asleep", "candidate", "passive", "captured", "follower", "leader"}[r]
 }
 
+// Active reports whether a node in the role has a territory: itself and what it has won.
+func (r Role) Active() bool { return r == Candidate || r == Leader }
+
 // A Node is the state of one node.
 type Node struct {
 	Role       Role
@@ -42,9 +45,6 @@ type Node struct {
 
 // Waiting reports whether n has warned its owner and awaits the answer.
 func (n Node) Waiting() bool { return n.Attacker != 0 }
-
-// Active reports whether n has a territory: itself and what it has won.
-func (n Node) Active() bool { return n.Role == Candidate || n.Role == Leader }
 
 // A Kind is a type of message.
 type Kind int
@@ -190,7 +190,7 @@ func (cfg Config) name() string {
 
 func look(self model.ID, n Node) model.Look {
 	l := model.Look{Label: n.Role.String(), Parent: n.Owner}
-	if n.Active() {
+	if n.Role.Active() {
 		l.Label, l.Group = fmt.Sprintf("%s %d", n.Role, n.Stage), self
 	}
 	return l

@@ -58,7 +58,7 @@ func perNode(s state, buffer []model.ID) []model.ID {
 func disjointTerritories(s state) error {
 	holder := perNode(s, make([]model.ID, 17))
 	for c, n := range s.Nodes() {
-		if !n.Active() {
+		if !n.Role.Active() {
 			continue
 		}
 		for i := -1; i < len(n.Won); i++ {
@@ -77,7 +77,7 @@ func disjointTerritories(s state) error {
 
 func singleOwner(s state) error {
 	for c, n := range s.Nodes() {
-		for i := 0; i < len(n.Won) && n.Active(); i++ {
+		for i := 0; i < len(n.Won) && n.Role.Active(); i++ {
 			switch won := s.Node(n.Won[i]); {
 			case won.Role == election.Follower || won.Owner == c:
 			case won.Owner == 0:

@@ -12,10 +12,11 @@ func main() {
 
 func build(o *cli.Options) (cli.Model[etcdraft.Node, etcdraft.Msg], error) {
 	cfg := etcdraft.Config{
-		Nodes:   o.N(3),
-		Terms:   o.Int("terms", 2, "the most elections in a row"),
-		Crashes: 1,
-		PreVote: o.Bool("prevote", "a node polls the others before it starts an election"),
+		Nodes:     o.N(3),
+		Terms:     o.Int("terms", 2, "the most elections in a row"),
+		Campaigns: o.Int("campaigns", 2, "the most times that one node campaigns"),
+		Crashes:   1,
+		PreVote:   o.Bool("prevote", "a node polls the others before it starts an election"),
 		Mistake: o.Choice("mistake", "", "drive the library wrongly",
 			cli.Choice{Name: etcdraft.ForgetVote, Help: "restart without the saved vote"},
 			cli.Choice{Name: etcdraft.SendEarly, Help: "send messages before the state is saved"}),

@@ -20,17 +20,14 @@ type Chain[M any] struct {
 
 // Options set up a Cache.
 type Options[M any] struct {
-	// Reduce drops dead letters, apart from the messages with a key in Alive.
-	Reduce bool
-	Alive  map[string]bool
+	// Alive has the keys of the messages that are never dropped as dead letters.
+	Alive map[string]bool
 	// Costs are those that dropping a letter must not change.
 	Costs []properties.Cost[M]
 	// Follow decides Chains exactly. A run may then pick any one chain to follow:
 	// its letters are marked, and counted in the Tally.
 	Chains []Chain[M]
 	Follow bool
-	// Wide makes room for more cells, at the cost of larger states.
-	Wide   bool
 	Memory *store.Memory
 	// Poll is called now and then while learning, and may panic to stop it.
 	Poll func()
@@ -43,6 +40,7 @@ type Cache[N, M any] struct {
 
 	sys     *model.System[N, M]
 	start   Start[N, M]
+	reduce  bool
 	sites   []*site[N, M]
 	learned atomic.Int64 // events, at all nodes
 
@@ -90,27 +88,39 @@ type OpenChain struct {
 func New[N, M any](m *model.Machine[N, M], start Start[N, M], opts Options[M]) *Cache[N, M] {
 	sys := m.System()
 	c := &Cache[N, M]{Options: opts, sys: sys, start: start, letterIDs: map[letterKey]uint32{}}
-	c.Nodes, c.arena.memory = make([]Node, sys.Nodes), opts.Memory
-	c.arrivals.Store(&arrivals{{}})
-	c.learnArrival = func(cell, letter uint32) uint32 { return c.sites[c.letters.at(letter).To-1].learnArrival(cell, letter) }
-	// Three cells fit a word. Few nodes fit anyway, and a Tally with a chain may not.
-	if c.CellBits = 21; opts.Wide || opts.Follow || sys.Nodes <= 3 {
-		c.CellBits = 32
-	}
 	c.crashes, c.Tallied = uint32(sys.Crashes), sys.Crashes > 0 || opts.Follow
 	// On a link that is a set, losing a message does not commute with resending it.
 	c.Commutes = sys.Bound.State == nil && (sys.Network.Consumes(model.Deliver) || !sys.Network.Lossy)
 	for _, chain := range opts.Chains {
 		c.limits = append(c.limits, chain.Limit)
 	}
-	for i := range c.Nodes {
-		c.sites = append(c.sites, newSite(c, i, m.Fork(), start.World.Local(model.ID(i+1))))
+	for i := range sys.Nodes {
+		s := &site[N, M]{Cache: c, index: i, machine: m.Fork(), localIDs: map[string]uint32{}, known: map[eventKey]*reaction[N, M]{}}
+		s.intern(start.World.Local(model.ID(i + 1)))
+		c.sites = append(c.sites, s)
+	}
+	c.learnArrival = func(cell, letter uint32) uint32 { return c.sites[c.letters.at(letter).To-1].learnArrival(cell, letter) }
+	return c
+}
+
+// Begin readies the cache for a search. It forgets all that an earlier one found,
+// whose memory may have been freed, except what the handlers do. It drops dead
+// letters if reduce is set; wide makes room for more cells, after [ErrNarrow].
+func (c *Cache[N, M]) Begin(reduce, wide bool) {
+	c.reduce, c.used, c.refuted, c.Roots = reduce, nil, nil, nil
+	c.Nodes, c.arena, c.arrived = make([]Node, len(c.sites)), &arena{memory: c.Memory}, 0
+	c.arrivals.Store(&arrivals{{}})
+	// Three cells fit a word. Few nodes fit anyway, and a Tally with a chain may not.
+	if c.CellBits = 21; wide || c.Follow || len(c.sites) <= 3 {
+		c.CellBits = 32
+	}
+	for _, s := range c.sites {
+		s.begin()
 	}
 	c.addRoot(OpenChain{Property: -1})
-	for i := 0; i < len(start.Open) && opts.Follow; i++ {
-		c.addRoot(start.Open[i])
+	for i := 0; i < len(c.start.Open) && c.Follow; i++ {
+		c.addRoot(c.start.Open[i])
 	}
-	return c
 }
 
 func (c *Cache[N, M]) addRoot(followed OpenChain) {

@@ -25,9 +25,9 @@ type site[N, M any] struct {
 	known    map[eventKey]*reaction[N, M]
 	twinned  []comparison[N, M] // still to be made
 
-	contents table[uint32] // of each cell: its local, then its letters
-	starts   table[uint32] // of each cell in contents, and the end of the last
-	cellIDs  []uint32      // a hash table of cell+1
+	contents *table[uint32] // of each cell: its local, then its letters
+	starts   *table[uint32] // of each cell in contents, and the end of the last
+	cellIDs  []uint32       // a hash table of cell+1
 
 	scratch   []uint32
 	envelopes []*model.Envelope[M]
@@ -35,16 +35,19 @@ type site[N, M any] struct {
 	moves     []Move
 }
 
-func newSite[N, M any](c *Cache[N, M], i int, m *model.Machine[N, M], start *model.Local[N, M]) *site[N, M] {
-	s := &site[N, M]{
-		Cache: c, index: i, node: &c.Nodes[i], machine: m,
-		localIDs: map[string]uint32{}, known: map[eventKey]*reaction[N, M]{},
+func (s *site[N, M]) begin() {
+	for id := range uint32(s.locals.len) {
+		l := *s.locals.at(id)
+		l.next, l.dead, l.fates = nil, nil, nil
 	}
-	s.node.learn = s.learnMoves
-	s.node.cells.arena, s.node.moves.arena, s.contents.arena, s.starts.arena = &c.arena, &c.arena, &c.arena, &c.arena
+	for _, r := range s.known {
+		r.used = false
+	}
+	s.node = &s.Nodes[s.index]
+	s.node.learn, s.node.cells.arena, s.node.moves.arena = s.learnMoves, s.arena, s.arena
+	s.contents, s.starts, s.cellIDs = &table[uint32]{arena: s.arena}, &table[uint32]{arena: s.arena}, nil
 	s.starts.add(0)
-	s.cell([]uint32{s.intern(start).id})
-	return s
+	s.cell([]uint32{0})
 }
 
 func (s *site[N, M]) content(cell uint32) []uint32 {

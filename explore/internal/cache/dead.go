@@ -44,7 +44,7 @@ func (s *site[N, M]) fate(l *local[N, M], letter uint32) fate {
 
 // drops reports whether a letter is to be dropped from the inbox of l.
 func (s *site[N, M]) drops(l *local[N, M], letter uint32) bool {
-	if !s.Reduce || s.fate(l, letter) == heeded {
+	if !s.reduce || s.fate(l, letter) == heeded {
 		return false
 	}
 	// A node that is down ignores everything, so it is judged by how it comes back.
@@ -79,7 +79,7 @@ func (s *site[N, M]) assume(l *local[N, M], letter uint32) {
 
 // link notes that next can follow l.
 func (s *site[N, M]) link(l, next *local[N, M]) {
-	if s.Reduce && next != l && !slices.Contains(l.next, next) {
+	if s.reduce && next != l && !slices.Contains(l.next, next) {
 		l.next = append(l.next, next)
 		for _, letter := range l.dead {
 			s.assume(next, letter)

@@ -18,7 +18,7 @@ import (
 // None is no letter.
 const None = ^uint32(0)
 
-// ErrNarrow says that a node has more cells than fit, unless Options.Wide is set.
+// ErrNarrow says that a node has more cells than fit.
 var ErrNarrow = errors.New("too many cells")
 
 // Flags say what is special about a transition, a move, or any move of a cell.
@@ -125,7 +125,7 @@ type Memo struct {
 	arrivals     atomic.Pointer[arrivals]
 	learnArrival func(cell, letter uint32) uint32
 
-	arena       arena
+	arena       *arena
 	remembering sync.Mutex
 	arrived     int
 }

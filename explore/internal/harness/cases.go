@@ -59,12 +59,13 @@ func (c *Cases[C, N, M]) Try(config C, schedule Schedule) string {
 		props = slices.DeleteFunc(slices.Clone(props), func(p properties.Property[N, M]) bool {
 			return p.Kind == properties.KindSometimes || c.run != nil && p.Name != c.run.Expect.Violated
 		})
+		schedulers := []func() explore.Scheduler[N, M]{explore.Uniform[N, M], explore.Biased[N, M], explore.POS[N, M], explore.PCT[N, M]}
 		opts := explore.FuzzOptions{Runs: 1, Seed: schedule.Seed, Workers: 1, NoShrink: true}
 		result, err = explore.Fuzz(ctx, sys, func() explore.Scheduler[N, M] {
-			return explore.Script(schedule.Decisions, explore.Mix[N, M]())
+			return explore.Script(schedule.Decisions, schedulers[schedule.Seed%uint64(len(schedulers))]())
 		}, opts, props...)
 		// A schedule means something else in a smaller system, so that gets more tries.
-		if opts.Runs = 256; err == nil && c.run != nil && result.Verdict == explore.NotFound {
+		if opts.Runs = 64 + 8192/max(sys.Nodes, 1); err == nil && c.run != nil && result.Verdict == explore.NotFound {
 			result, err = explore.Fuzz(ctx, sys, explore.Mix[N, M], opts, props...)
 		}
 		if err == nil && result.Verdict == explore.Incomplete {

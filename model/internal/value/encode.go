@@ -189,10 +189,21 @@ func (w *walker) encodeMap(p *plan, m reflect.Value) {
 	}
 }
 
+func anyOverlap(regions []region) bool {
+	for i := range regions {
+		for j := range i {
+			if a, b := &regions[i], &regions[j]; uintptr(a.at)-uintptr(b.at) < b.size || uintptr(b.at)-uintptr(a.at) < a.size {
+				return true
+			}
+		}
+	}
+	return false
+}
+
 // encodeOverlaps records the regions that share part of their memory, such as
 // two slices of one array: a write through one shows in the other.
 func (w *walker) encodeOverlaps() {
-	if len(w.seen) < 2 {
+	if len(w.seen) <= 8 && !anyOverlap(w.seen) {
 		return
 	}
 	start := func(i int) uintptr { return uintptr(w.seen[i].at) }

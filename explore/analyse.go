@@ -66,7 +66,7 @@ func (a *attempt[N, M]) descend() error {
 		if err != nil {
 			return err
 		}
-		most, run := a.space.Longest(prices)
+		most, run := a.longest(prices)
 		if run == nil {
 			return nil
 		}
@@ -77,7 +77,7 @@ func (a *attempt[N, M]) descend() error {
 		a.verdicts[i].Verdict = Holds
 	}
 	if !finite && a.pending(properties.KindTerminates) {
-		_, run := a.space.Longest(make([]int, a.cache.Steps()))
+		_, run := a.longest(make([]int, a.cache.Steps()))
 		finite = run != nil
 	}
 	for i, p := range a.props {
@@ -86,6 +86,10 @@ func (a *attempt[N, M]) descend() error {
 		}
 	}
 	return nil
+}
+
+func (a *attempt[N, M]) longest(prices []int) (int, *graph.Lasso) {
+	return a.space.Longest(prices, a.cache.Retirements(prices))
 }
 
 // witnesses finds a run for each Sometimes that has been met.
@@ -200,7 +204,7 @@ func (a *attempt[N, M]) measure(out *Costs) error {
 	if err != nil {
 		return err
 	}
-	most, dearest := a.space.Longest(prices)
+	most, dearest := a.longest(prices)
 	if a.space.Forget(); dearest == nil {
 		g, end := a.space.Graph(func([]uint32) {})
 		most, dearest = g.Longest(prices, end)

@@ -35,9 +35,7 @@ func (a *attempt[N, M]) newJudge() *judge[N, M] {
 
 func (j *judge[N, M]) show(cells []uint32) {
 	j.cells, j.looked, j.found = cells, false, false
-	for i := range j.locals {
-		j.locals[i] = j.cache.Local(i, cells[i])
-	}
+	j.cache.Locals(cells, j.locals)
 }
 
 func (j *judge[N, M]) Within(cells []uint32) bool {

@@ -181,9 +181,12 @@ func (c *Cache[N, M]) send(e *model.Envelope[M], chain uint32) Send {
 // Step returns the transition with that number.
 func (c *Cache[N, M]) Step(id uint32) *Step[M] { return c.steps.at(id) }
 
-// Local returns the node state in a cell of node index i.
-func (c *Cache[N, M]) Local(i int, cell uint32) *model.Local[N, M] {
-	return (*c.sites[i].locals.at(c.Nodes[i].cells.at(cell).Local)).Local
+// Locals sets the node state of each cell of a state.
+func (c *Cache[N, M]) Locals(cells []uint32, locals []*model.Local[N, M]) {
+	nodes, sites := c.Nodes[:len(locals)], c.sites[:len(locals)]
+	for i, cell := range cells[:len(locals)] {
+		locals[i] = (*sites[i].states.all.Load())[(*nodes[i].cells.all.Load())[cell].Local]
+	}
 }
 
 // AppendInbox appends the messages in a cell of node index i.

@@ -21,6 +21,7 @@ type site[N, M any] struct {
 
 	lock     sync.Mutex
 	locals   table[*local[N, M]]
+	states   table[*model.Local[N, M]] // of the locals, close together for the properties
 	localIDs map[string]uint32
 	known    map[eventKey]*reaction[N, M]
 	twinned  []comparison[N, M] // still to be made
@@ -117,7 +118,7 @@ func (s *site[N, M]) learnMoves(id uint32) {
 	l, inbox := *s.locals.at(content[0]), content[1:]
 	s.envelopes = s.AppendInbox(s.envelopes[:0], s.index, id)
 	var flags Flags
-	var senders uint16
+	var wakers uint16
 	var err error
 	if s.events, err = s.machine.Events(s.events[:0], l.Local, s.envelopes); err != nil {
 		flags = Failed
@@ -126,18 +127,21 @@ func (s *site[N, M]) learnMoves(id uint32) {
 	for _, e := range s.events {
 		at, letter := slices.Index(s.envelopes, e.Envelope), None
 		if at >= 0 {
-			letter, senders = inbox[at], senders|1<<((e.Envelope.From-1)%16)
+			letter, wakers = inbox[at], wakers|senderBit(int(e.Envelope.From-1))
 		}
 		r := s.react(l, e, letter)
 		s.use(l, r)
 		for t := r.first; t < r.first+r.count; t++ {
 			m := s.move(id, t, at)
-			s.moves, flags = append(s.moves, m), flags|m.Flags
+			s.moves, flags, wakers = append(s.moves, m), flags|m.Flags, wakers|anyMove
 		}
+	}
+	if flags&Special != 0 {
+		wakers |= specialMove
 	}
 	first := s.node.moves.add(s.moves...)
 	c := s.node.cells.at(id)
-	c.Count, c.Senders, c.Flags = uint32(len(s.moves)), senders, flags
+	c.Count, c.Wakers, c.Flags = uint32(len(s.moves)), wakers, flags
 	atomic.StoreUint32(&c.first, first+1)
 }
 
@@ -155,7 +159,7 @@ func (s *site[N, M]) move(cell, id uint32, at int) Move {
 	if s.index < 32 {
 		m.Mover = Mover(s.index << 1)
 		if slices.ContainsFunc(t.Sends, func(send Send) bool { return send.To < s.index }) {
-			m.Mover |= SentBack
+			m.Mover |= sentBack
 		}
 	}
 	if len(t.Sends) > 0 {

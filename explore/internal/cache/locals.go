@@ -43,6 +43,7 @@ func (s *site[N, M]) intern(state *model.Local[N, M]) *local[N, M] {
 	}
 	within := s.sys.Bound.Node
 	l := &local[N, M]{Local: state, id: uint32(s.locals.len), within: within == nil || within(state.Node())}
+	s.states.add(state)
 	s.localIDs[unsafe.String(&state.Key()[0], len(state.Key()))] = s.locals.add(l)
 	return l
 }

@@ -39,11 +39,11 @@ const (
 
 // A Cell is what a search needs to know of one.
 type Cell struct {
-	Local   uint32
-	first   uint32 // its moves start at first-1; 0 until they are known
-	Count   uint32 // of its moves
-	Senders uint16 // bit i%16 is set if a move handles a message from node index i
-	Flags   Flags
+	Local  uint32
+	first  uint32 // its moves start at first-1; 0 until they are known
+	Count  uint32 // of its moves
+	Wakers uint16 // see Mover.Wakes
+	Flags  Flags
 }
 
 // A Move is a step of a cell.
@@ -57,18 +57,38 @@ type Move struct {
 	sender     uint8 // the node index%256 that it handles a message from, or else its own
 }
 
-// A Mover says in six bits who took a step: its node index, above the bit SentBack.
+// A Mover says in six bits who took a step: its node index, above the bit sentBack.
 // It is 0 for a node whose index does not fit.
 type Mover uint8
 
-// SentBack is set if the step sent to a node with a lower index.
-const SentBack Mover = 1
+// sentBack is set if the step sent to a node with a lower index.
+const sentBack Mover = 1
 
 // Node returns the node index.
 func (m Mover) Node() int { return int(m >> 1) }
 
+// The bits of Cell.Wakers. The rest stand for the senders of what its moves handle.
+const (
+	anyMove     = 1 << 15
+	specialMove = 1 << 14
+)
+
+func senderBit(node int) uint16 { return 1 << (node % 14) }
+
+// Wakes returns the bits of which a cell of a node has one if, after this step,
+// any of its moves is special, is of no lower node, or follows.
+func (m Mover) Wakes(node int) uint16 {
+	switch {
+	case node >= m.Node():
+		return anyMove
+	case m&sentBack != 0:
+		return specialMove | senderBit(m.Node())
+	}
+	return specialMove
+}
+
 // Follows reports whether a step of a higher node may have enabled the move.
-func (m *Move) Follows(step Mover) bool { return step&SentBack != 0 && int(m.sender) == step.Node() }
+func (m *Move) Follows(step Mover) bool { return step&sentBack != 0 && int(m.sender) == step.Node() }
 
 // A Send is a letter and the node index that it goes to.
 type Send struct {

@@ -39,6 +39,24 @@ func (c *Cache[N, M]) Acyclic() bool {
 	return len(left) == 0
 }
 
+// Retirements marks the transitions, given their prices, that no longest run needs.
+// Such a one costs and sends nothing, and leaves its node with nothing to do ever
+// again. The node may as well stay as it is, and take no more steps.
+func (c *Cache[N, M]) Retirements(prices []int) []bool {
+	marks, working := make([]bool, len(prices)), map[[2]int]bool{}
+	quiet := func(id uint32) bool { return prices[id] == 0 && len(c.Transition(id).Sends) == 0 }
+	for _, id := range c.used {
+		if t := c.Transition(id); !quiet(id) || t.next != t.from {
+			working[[2]int{t.Node, int(t.from)}] = true
+		}
+	}
+	for _, id := range c.used {
+		t := c.Transition(id)
+		marks[id] = c.Commutes && quiet(id) && t.next != t.from && !working[[2]int{t.Node, int(t.next)}]
+	}
+	return marks
+}
+
 // Bounded reports whether the first so many transitions found enabled, combined
 // in any way at all, keep every chain within its limit. If they do not, only
 // following the chains can tell.

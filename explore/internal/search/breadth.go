@@ -79,8 +79,11 @@ func (b *Breadth) visit(w *worker, states []store.Pair) int {
 // Done reports whether every state has been judged.
 func (b *Breadth) Done() bool { return b.width == 0 }
 
-// Close frees the queue.
-func (b *Breadth) Close() { b.queue.Close() }
+// Close ends the search, and frees its queue.
+func (b *Breadth) Close() {
+	b.queue.Close()
+	b.space.size = b.States
+}
 
 // Level judges the current level and moves on to the next. It reports whether a
 // state stopped the search instead.

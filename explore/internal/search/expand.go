@@ -31,6 +31,9 @@ type expander struct {
 	// such runs to a state, one whose last mover is highest is never left out.
 	sleepy bool
 
+	// shunned marks the transitions to leave out, if it is set.
+	shunned []bool
+
 	// The results. No numbering affects the order of the steps.
 	edges   []edge
 	to      []store.Pair // of each edge
@@ -43,7 +46,7 @@ type expander struct {
 	facts   [maxBatch]facts
 	cells   [maxBatch]uint32 // of the node in hand
 	plain   [8*maxBatch + 8]task
-	odd     [maxBatch]uint16
+	busy    [maxBatch]uint16
 	tasks   []task
 	scratch store.Scratch
 	passed  []uint64 // a lossy set of the locals that the judge has passed, plus one
@@ -85,7 +88,7 @@ func (s *Space) expander(worker int) *expander {
 		x.packer, s.expanders[worker] = s.newPacker(x), x
 	}
 	x := s.expanders[worker]
-	x.judge, x.judging, x.sleepy = s.NewJudge(), false, false
+	x.judge, x.judging, x.sleepy, x.shunned = s.NewJudge(), false, false, nil
 	clear(x.passed)
 	return x
 }
@@ -116,8 +119,7 @@ func (x *expander) expand(states []store.Pair) {
 		ids := x.cells[:len(states)]
 		x.packer.column(node, ids)
 		cells := x.Memo.Nodes[node].Cells(ids)
-		x.note(node, cells)
-		plain, odd := x.plan(node, cells)
+		plain, odd := x.plan(node, cells, x.note(node, cells))
 		x.packer.apply(node, plain)
 		x.packer.apply(node, x.planOdd(node, cells, odd))
 	}
@@ -133,34 +135,40 @@ func (x *expander) expand(states []store.Pair) {
 	}
 }
 
-// note adds the cells of a node to the facts.
-func (x *expander) note(node int, cells []cache.Cell) {
+// note adds the cells of a node to the facts, and lists the states in which some of
+// its moves may have to be made.
+func (x *expander) note(node int, cells []cache.Cell) (busy []uint16) {
 	bits := 63 / len(x.Memo.Nodes)
-	limit, shift, steps := uint64(1)<<bits-1, node*bits&63, 0
-	for i := range x.states {
-		c, f := &cells[x.cells[uint(i)%maxBatch]], &x.facts[uint(i)%maxBatch]
+	limit, shift, steps, count := uint64(1)<<bits-1, node*bits&63, 0, uint(0)
+	var wakers [64]uint16 // by mover: any of these bits in a cell makes it busy
+	for mover := range cache.Mover(min(2*len(x.Memo.Nodes), len(wakers))) {
+		wakers[mover] = mover.Wakes(node)
+	}
+	for i := range uint(len(x.states)) {
+		c, f := &cells[x.cells[i%maxBatch]], &x.facts[i%maxBatch]
 		f.locals |= uint64(c.Local)<<shift | (limit-uint64(c.Local))&(1<<63)
 		f.flags |= c.Flags
 		steps += int(c.Count)
+		x.busy[count%maxBatch] = uint16(i)
+		count += uint(one(c.Wakers&wakers[f.mover%64] != 0))
 	}
 	x.steps += steps
+	return x.busy[:count]
 }
 
-// plan lists the moves of the cells that have at most eight, all to be made or all
-// left out. It also lists the states with other cells.
-func (x *expander) plan(node int, cells []cache.Cell) (tasks []task, odd []uint16) {
+// plan lists the moves of the cells that have at most eight, all to be made. It
+// also lists the states with other cells.
+func (x *expander) plan(node int, cells []cache.Cell, busy []uint16) (tasks []task, odd []uint16) {
 	var count, others uint
-	for i := range uint(len(x.states)) {
-		c, mover := &cells[x.cells[i%maxBatch]], x.facts[i%maxBatch].mover
-		awake := uint32(int32(mover.Node()-node-1) >> 31) // all ones or none
-		woken := uint32(c.Senders) >> (mover.Node() & 15) & uint32(mover&cache.SentBack)
-		isOdd := uint(one((c.Count+7)>>4&awake|(woken|uint32(c.Flags&cache.Special))&^awake != 0))
+	for _, i := range busy {
+		c := &cells[x.cells[i%maxBatch]]
+		isOdd := uint(one(c.Count > 8)) | uint(one(node < x.facts[i%maxBatch].mover.Node()))
 		t, eight := task(i)<<32|task(c.First()), (*[8]task)(x.plain[count%(8*maxBatch):])
 		eight[0], eight[1], eight[2], eight[3], eight[4], eight[5], eight[6], eight[7] = t, t+1, t+2, t+3, t+4, t+5, t+6, t+7
-		x.odd[others%maxBatch] = uint16(i)
-		count, others = count+uint(c.Count&awake)&(isOdd-1), others+isOdd
+		x.busy[others%maxBatch] = i
+		count, others = count+uint(c.Count)&(isOdd-1), others+isOdd
 	}
-	return x.plain[:count], x.odd[:others]
+	return x.plain[:count], x.busy[:others]
 }
 
 func (x *expander) planOdd(node int, cells []cache.Cell, odd []uint16) []task {

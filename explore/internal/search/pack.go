@@ -34,7 +34,9 @@ func pack[H store.Key](s *Space, perWord int) {
 			s.fields = append(s.fields, field{uint16(offset), uint8(i % perWord * bits), 1<<bits - 1})
 		}
 	}
-	s.newPacker = func(x *expander) packer { return &packed[H]{expander: x, halves: halves} }
+	s.newPacker = func(x *expander) packer {
+		return &packed[H]{expander: x, halves: halves, state: make([]uint32, length)}
+	}
 	for _, root := range s.Memo.Roots {
 		var state [2]H
 		var ids [2]uint32
@@ -95,14 +97,17 @@ func (p *packed[H]) column(node int, cells []uint32) {
 func (p *packed[H]) row(i int) []uint32 { return p.unpack(&p.loaded[i]) }
 
 func (p *packed[H]) unpack(state *[2]H) []uint32 {
-	p.state = p.state[:0]
-	for _, f := range p.fields {
-		p.state = append(p.state, f.get(unsafe.Pointer(state)))
+	cells := p.state[:len(p.fields)]
+	for i, f := range p.fields {
+		cells[i] = f.get(unsafe.Pointer(state))
 	}
-	return p.state
+	return cells
 }
 
 func (p *packed[H]) apply(node int, tasks []task) {
+	if p.shunned != nil {
+		tasks = shun(tasks, p.Memo.Nodes[node].Moves(), p.shunned)
+	}
 	for len(tasks) > 0 {
 		n := min(len(tasks), chunk-p.count)
 		p.move(node, tasks[:n])
@@ -111,6 +116,15 @@ func (p *packed[H]) apply(node int, tasks []task) {
 			p.flush()
 		}
 	}
+}
+
+func shun(tasks []task, moves []cache.Move, shunned []bool) []task {
+	n := 0
+	for _, t := range tasks {
+		tasks[n] = t
+		n += one(!shunned[moves[uint32(t)].Transition])
+	}
+	return tasks[:n]
 }
 
 func (p *packed[H]) move(node int, tasks []task) {

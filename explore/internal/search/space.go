@@ -46,6 +46,7 @@ type Space struct {
 	expanders []*expander // of each worker
 	roots     []store.Pair
 	visited   *store.Set
+	size      int // of visited
 	batch     int
 }
 

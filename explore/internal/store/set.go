@@ -4,6 +4,7 @@ import (
 	"math/bits"
 	"sync"
 	"sync/atomic"
+	"unsafe"
 
 	"github.com/canvassmc/canvass/explore/internal/prefetch"
 )
@@ -29,21 +30,21 @@ func (p Pair) Half(i int) uint32 { return uint32(p>>(PairBits*(1-i)&63)) & (1<<P
 // and the rest a home in that shard's [table].
 type Set struct {
 	mem    *Memory
-	hints  [shardCount]hint
-	shards [shardCount]shard
+	hints  [Shards]hint
+	shards [Shards]shard
 }
 
 const (
-	shardBits  = 5
-	shardCount = 1 << shardBits
-	pointBits  = 32 - shardBits // within a shard
+	shardBits = 5
+	// Shards is the number of parts of a set.
+	Shards    = 1 << shardBits
+	pointBits = 32 - shardBits // within a shard
 )
 
 type shard struct {
 	sync.Mutex
 	table
-	first int // of its slots, among those of all shards
-	_     [64]byte
+	_ [64]byte
 }
 
 // A hint is where a shard's slots were lately, for prefetching without its lock.
@@ -90,7 +91,7 @@ func (s *Set) prepare(pairs []Pair, scratch *Scratch) []uint64 {
 		hint := &s.hints[shardOf(h)]
 		at := hint.start.Load() + uintptr(pointOf(h)*uint64(hint.bytes.Load())>>pointBits)
 		two := addresses[2*i : 2*i+2]
-		two[0], two[1] = at-4, at+40
+		two[0], two[1] = at, at+32
 	}
 	prefetch.Lines(addresses)
 	return scratch.hashes
@@ -99,12 +100,12 @@ func (s *Set) prepare(pairs []Pair, scratch *Scratch) []uint64 {
 // Add inserts the pairs, and sets fresh for the first of each that was not there.
 func (s *Set) Add(pairs []Pair, fresh []bool, scratch *Scratch) error {
 	hashes := s.prepare(pairs, scratch)
-	var counts, ends [shardCount]uint32
+	var counts, ends [Shards]uint32
 	for _, h := range hashes {
 		counts[shardOf(h)]++
 	}
 	var waiting uint64
-	for i, start := 0, uint32(0); i < shardCount; i++ {
+	for i, start := 0, uint32(0); i < Shards; i++ {
 		ends[i], start, waiting = start, start+counts[i], waiting|uint64(min(counts[i], 1))<<i
 	}
 	scratch.places = Sized(scratch.places, len(pairs))
@@ -125,10 +126,7 @@ func (s *Set) Add(pairs []Pair, fresh []bool, scratch *Scratch) error {
 				continue
 			}
 			err := sh.add(s.mem, hashes, order[ends[i]-counts[i]:ends[i]], fresh)
-			if start := prefetch.Address(sh.slots, 0); start != s.hints[i].start.Load() {
-				s.hints[i].start.Store(start)
-				s.hints[i].bytes.Store(uintptr(sh.homes * sh.width))
-			}
+			s.publish(i)
 			sh.Unlock()
 			if err != nil {
 				return err
@@ -139,19 +137,46 @@ func (s *Set) Add(pairs []Pair, fresh []bool, scratch *Scratch) error {
 	return nil
 }
 
-// Freeze ends the adding, and returns a number above every position.
-func (s *Set) Freeze() int {
-	total := 0
-	for i := range s.shards {
-		s.shards[i].first = total
-		total += s.shards[i].homes + reach
+// A Note is a byte that belongs to one pair of a frozen set, and starts as 0. It
+// lies beside the pair, so it costs no cache miss of its own.
+//
+// Goroutines may race to set a note, as long as they all set it to one value: a
+// byte cannot tear, and tells of no other memory.
+type Note struct{ at *byte }
+
+// Get reads the note.
+//
+//go:norace
+func (n Note) Get() int { return int(*n.at) }
+
+// Set writes the note.
+//
+//go:norace
+func (n Note) Set(value byte) { *n.at = value }
+
+// Hash differs between notes, mostly in its low bits.
+func (n Note) Hash() uintptr { return uintptr(unsafe.Pointer(n.at)) }
+
+// Freeze ends the adding to a shard, and gives its pairs new notes. Different
+// shards may be frozen at once.
+func (s *Set) Freeze(i int) error {
+	sh := &s.shards[i]
+	if sh.count == 0 {
+		return nil
 	}
-	return total
+	defer s.publish(i)
+	return sh.rebuild(s.mem, sh.count+sh.count/5+16, 1)
 }
 
-// Locate sets positions to a distinct number for each pair, all of which must be
-// in the frozen set.
-func (s *Set) Locate(pairs []Pair, positions []uint32, scratch *Scratch) {
+func (s *Set) publish(i int) {
+	if sh, hint := &s.shards[i], &s.hints[i]; prefetch.Address(sh.slots, 0) != hint.start.Load() {
+		hint.start.Store(prefetch.Address(sh.slots, 0))
+		hint.bytes.Store(uintptr(sh.homes * sh.width))
+	}
+}
+
+// Locate sets the note of each pair, all of which must be in the frozen set.
+func (s *Set) Locate(pairs []Pair, notes []Note, scratch *Scratch) {
 	for i, h := range s.prepare(pairs, scratch) {
 		t := &s.shards[shardOf(h)]
 		at, entry := t.home(pointOf(h)), t.entry(h)
@@ -160,6 +185,6 @@ func (s *Set) Locate(pairs []Pair, positions []uint32, scratch *Scratch) {
 				panic("store: a pair is not in the set")
 			}
 		}
-		positions[i] = uint32(t.first + at)
+		notes[i] = Note{&t.slots[at*t.width+t.width-1]}
 	}
 }

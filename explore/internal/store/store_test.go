@@ -34,11 +34,20 @@ func TestSetAgreesWithMap(t *testing.T) {
 				}
 			}
 		}
-		size, positions := set.Freeze(), make([]uint32, len(all))
-		set.Locate(all, positions, new(Scratch))
-		slices.Sort(positions)
-		if len(slices.Compact(positions)) != len(all) || int(slices.Max(positions)) >= size {
-			t.Errorf("%d bits: positions are not distinct and below %d", bits, size)
+		for range 2 {
+			for i := range Shards {
+				if err := set.Freeze(i); err != nil {
+					t.Fatal(err)
+				}
+			}
+			notes := make([]Note, len(all))
+			set.Locate(all, notes, new(Scratch))
+			for i, note := range notes {
+				if note.Get() != 0 {
+					t.Fatalf("%d bits: pair %x has no fresh note of its own", bits, all[i])
+				}
+				note.Set(255)
+			}
 		}
 		mem.Close()
 	}

@@ -14,7 +14,7 @@ type table struct {
 	slots    []byte
 	homes    int
 	count    int
-	width    int    // bytes in a slot
+	width    int    // bytes in a slot, of which the last is a note once the set is frozen
 	tiles    uint32 // the bits set in any tile
 	tileBits uint8  // at least enough for those
 	unused   uint8  // bits of a word that a slot does not have
@@ -50,12 +50,12 @@ func (t *table) add(mem *Memory, hashes []uint64, order []uint32, fresh []bool) 
 	for _, i := range order {
 		tiles |= uint32(hashes[i])
 	}
-	if (t.count+len(order))*8 > homes*7 {
+	if (t.count+len(order))*4 > homes*3 {
 		homes = t.bigger() + 2*len(order)
 	}
 	for t.tiles = tiles; ; homes = t.bigger() {
 		if homes > t.homes || uint64(tiles)>>t.tileBits != 0 {
-			if err := t.rebuild(mem, homes); err != nil {
+			if err := t.rebuild(mem, homes, 0); err != nil {
 				return err
 			}
 		}
@@ -115,24 +115,27 @@ func (t *table) bigger() int {
 	case t.homes < 1<<23:
 		return t.homes + t.homes/2
 	}
-	return t.homes + t.homes/8
+	return t.homes + t.homes/5
 }
 
-// rebuild moves the entries to a table with at least so many homes.
-func (t *table) rebuild(mem *Memory, homes int) error {
+// rebuild moves the entries to a table with at least so many homes, and so many
+// bytes for a note.
+func (t *table) rebuild(mem *Memory, homes, noted int) error {
 	if homes > maxHomes {
 		return ErrFull
 	}
 	// A slot must tell apart the points of the homes within reach on both sides.
 	span := min(bits.Len64(2*(reach+4)<<pointBits/uint64(homes)), pointBits+1)
-	next := table{count: t.count, tiles: t.tiles, width: (span + bits.Len32(t.tiles) + 7) / 8}
+	next := table{count: t.count, tiles: t.tiles}
+	bytes := (span + bits.Len32(t.tiles) + 7) / 8
+	next.width = bytes + noted
 	const tail = reach + 16 // slots past the last home
 	slots, err := Alloc[byte](mem, (homes+tail)*next.width)
 	if err != nil {
 		return err
 	}
 	next.slots, next.homes = slots, min(len(slots)/next.width-tail, maxHomes)
-	next.tileBits, next.unused = uint8(8*next.width-span), uint8(64-8*next.width)
+	next.tileBits, next.unused = uint8(8*bytes-span), uint8(64-8*bytes)
 	hi, lo := bits.Mul64(next.unit(), 1<<pointBits)
 	next.pace, _ = bits.Div64(hi, lo, uint64(next.homes))
 	next.pace++
@@ -141,7 +144,7 @@ func (t *table) rebuild(mem *Memory, homes int) error {
 	for i, at := 0, 0; i < t.homes+reach && t.count > 0; i += len(buffer) {
 		if at = next.appendAll(t.entries(i, min(i+len(buffer), t.homes+reach), &buffer), t.tileBits, at); at < 0 {
 			Free(mem, slots)
-			return t.rebuild(mem, next.bigger())
+			return t.rebuild(mem, next.bigger(), noted)
 		}
 	}
 	Free(mem, t.slots)

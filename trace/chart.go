@@ -19,22 +19,25 @@ var chartStyle string
 type chart struct {
 	*Run
 	bytes.Buffer
-	gap, width, height int
+	gap, margin, width, height int
 }
 
 const (
-	gutter     = 44 // for the step numbers
+	gutter     = 42 // for the step numbers
 	rowHeight  = 32
 	headHeight = 40
 )
 
 func (r *Run) chart() *chart {
-	c := &chart{Run: r, gap: max(26, min(200, 720/r.Nodes)), height: (len(r.Steps) + 2) * rowHeight}
-	c.width = gutter + r.Nodes*c.gap + 16
+	c := &chart{Run: r, gap: max(26, min(170, 440/max(r.Nodes-1, 1))), margin: 178, height: (len(r.Steps) + 2) * rowHeight}
+	if r.Nodes > 16 {
+		c.margin = 20 // the labels of the outer nodes turn inwards instead
+	}
+	c.width = gutter + (r.Nodes-1)*c.gap + 2*c.margin
 	return c
 }
 
-func (c *chart) x(id model.ID) int { return gutter + int(id)*c.gap - c.gap/2 }
+func (c *chart) x(id model.ID) int { return gutter + c.margin + int(id-1)*c.gap }
 
 // y is the middle of the row of a step. Start-up is step 0.
 func (c *chart) y(step int) int { return step*rowHeight + rowHeight/2 }
@@ -80,7 +83,7 @@ func (c *chart) body() string {
 	if c.Loop > 0 {
 		top := (last - c.Loop + 1) * rowHeight
 		c.add(`<rect class="loop" x="2" y="%d" width="%d" height="%d" rx="8"/>`, top, c.width-4, c.Loop*rowHeight)
-		c.add(`<text class="mark" x="%d" y="%d">↻ repeats for ever</text>`, c.width-10, top-5)
+		c.add(`<text class="mark" x="%d" y="%d">↻ repeats for ever</text>`, c.width-10, top+c.Loop*rowHeight+16)
 	}
 	for id := model.ID(1); int(id) <= c.Nodes; id++ {
 		c.add(`<path class="life" d="M%d 0V%d"/>`, c.x(id), c.height)
@@ -140,13 +143,18 @@ func (c *chart) row(number int, step model.Step, relabelled bool) {
 		c.add(`<rect class="fault" x="2" y="%d" width="%d" height="%d" rx="8"/>`, y-rowHeight/2, c.width-4, rowHeight)
 	}
 	c.add(`<text class="number" x="%d" y="%d">%d</text><circle class="%s" cx="%d" cy="%d" r="5"/>`, gutter-10, y+4, number, class, x, y)
-	became := ""
+	became, f := "", c.Frames[number-1]
 	if relabelled {
-		became = " → " + clip(c.Frames[number-1].Look.Label, 24)
+		became = " → " + clip(f.Look.Label, 24)
 	}
-	const letter = 8 // about as wide as one is
+	const letter = 7 // about as wide as one is
+	// A label goes on the side away from its arrow, if there is room.
+	other := step.From
+	if other == 0 && len(f.Sent) > 0 {
+		other = c.Messages[f.Sent[0]].To
+	}
 	room, side, offset := c.width-x-14, "label", 11
-	if room < letter*utf8.RuneCountInString(name+became) && x-gutter > room {
+	if need := letter * utf8.RuneCountInString(name+became); other > step.Node && x-gutter >= need || room < need && x-gutter > room {
 		room, side, offset = x-gutter, "label before", -11
 	}
 	c.add(`<text class="%s" x="%d" y="%d">%s<tspan>%s</tspan></text>`,

@@ -30,7 +30,9 @@ function place(id, beyond = 0) {
 // arrow joins two nodes, bowed to one side so that the way back is another line.
 function arrow(from, to, bow, attributes) {
   const a = place(from), b = place(to), length = Math.hypot(b.x - a.x, b.y - a.y);
-  const control = { x: (a.x + b.x) / 2 - bow * (b.y - a.y) / length, y: (a.y + b.y) / 2 + bow * (b.x - a.x) / length };
+  // Near neighbours on a crowded ring are joined through its inside, clear of the nodes between.
+  const pull = crowded ? Math.max(0.2, 0.8 - length / 250) : 1;
+  const control = { x: pull * (a.x + b.x) / 2 - bow * (b.y - a.y) / length, y: pull * (a.y + b.y) / 2 + bow * (b.x - a.x) / length };
   const angle = Math.atan2(b.y - control.y, b.x - control.x);
   const tip = { x: b.x - (radius + 5) * Math.cos(angle), y: b.y - (radius + 5) * Math.sin(angle) };
   const element = svg("g", attributes,
@@ -40,7 +42,14 @@ function arrow(from, to, bow, attributes) {
   return { element, x: along("x"), y: along("y") };
 }
 
-const tone = group => group > 0 ? `--tone: var(--g${(group - 1) % 8})` : "";
+// The groups that gain the most members get colours of their own.
+const members = new Map();
+for (const { Look } of [...run.Starts, ...run.Steps]) {
+  const group = Look.Group || Look.Parent;
+  if (group > 0) members.set(group, (members.get(group) ?? 0) + 1);
+}
+const ranking = [...members.keys()].sort((a, b) => members.get(b) - members.get(a));
+const tone = group => group > 0 ? `--tone: var(--g${ranking.indexOf(group) % 8})` : "";
 
 function drawNode(id, frame, group) {
   const p = place(id), own = frame.Look.Group > 0;
@@ -77,9 +86,9 @@ function drawGraph(frames, flying) {
     if (m.From !== m.To) (links.get(link) ?? links.set(link, []).get(link)).push(m);
   }
   for (const messages of links.values()) {
-    const { element, x, y } = arrow(messages[0].From, messages[0].To, 38, { class: "letter" });
+    const { element, x, y } = arrow(messages[0].From, messages[0].To, crowded ? 20 : 42, { class: "letter" });
     lines.push(element);
-    if (links.size <= 8) notes.push(svg("text", { class: "note small", x, y }, clip(messages.map(m => m.Text).join(", "), 28)));
+    if (links.size <= 8 && !crowded) notes.push(svg("text", { class: "note small", x, y }, clip(messages.map(m => m.Text).join(", "), 28)));
   }
   const graph = document.createDocumentFragment();
   for (const part of [lines, frames.map((frame, i) => drawNode(i + 1, frame, groupOf(frame))), notes].flat()) graph.append(part);

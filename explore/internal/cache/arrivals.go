@@ -80,7 +80,7 @@ func (m *Memo) remember(cell, letter, change uint32) {
 	defer m.remembering.Unlock()
 	t := *m.arrivals.Load()
 	if m.arrived++; 2*m.arrived >= len(t) {
-		bigger := arrivals(replace(m.arena, t, 4*m.arrived+16))
+		bigger := arrivals(replace(m.arena, t, 7*m.arrived/2+16))
 		for _, a := range t {
 			if a.letter != 0 {
 				bigger.put(a.cell, a.letter-1, a.change)

@@ -24,7 +24,7 @@ func (t *table[T]) add(items ...T) uint32 {
 		all = *p
 	}
 	if all == nil || t.len+len(items) > len(all) {
-		bigger := replace(t.arena, all, 2*t.len+len(items)+8)
+		bigger := replace(t.arena, all, t.len+t.len/2+len(items)+8)
 		copy(bigger, all[:t.len])
 		all = bigger
 		t.all.Store(&bigger)

@@ -28,10 +28,11 @@ type Cases[C, N, M any] struct {
 
 	// The first failure fixes what counts as one, or a library would shrink towards
 	// any failure at all.
-	failure string
-	config  C
-	run     *trace.Run
-	err     error
+	failure  string
+	config   C
+	run      *trace.Run
+	err      error
+	searched map[string]*explore.FuzzResult // by configuration, since the first failure
 }
 
 // GuardSaved replays the test's saved counterexamples.
@@ -65,8 +66,13 @@ func (c *Cases[C, N, M]) Try(config C, schedule Schedule) string {
 			return explore.Script(schedule.Decisions, schedulers[schedule.Seed%uint64(len(schedulers))]())
 		}, opts, props...)
 		// A schedule means something else in a smaller system, so that gets more tries.
-		if opts.Runs = 64 + 8192/max(sys.Nodes, 1); err == nil && c.run != nil && result.Verdict == explore.NotFound {
-			result, err = explore.Fuzz(ctx, sys, explore.Mix[N, M], opts, props...)
+		if err == nil && c.run != nil && result.Verdict == explore.NotFound {
+			key := fmt.Sprintf("%#v", config)
+			if result = c.searched[key]; result == nil {
+				opts.Runs, opts.Seed = 64+8192/sys.Nodes, 0
+				result, err = explore.Fuzz(ctx, sys, explore.Mix[N, M], opts, props...)
+				c.searched[key] = result
+			}
 		}
 		if err == nil && result.Verdict == explore.Incomplete {
 			err = fmt.Errorf("incomplete: %s", result.Reason)
@@ -82,6 +88,9 @@ func (c *Cases[C, N, M]) Try(config C, schedule Schedule) string {
 	}
 	if c.failure != "" && c.failure != failure {
 		return ""
+	}
+	if c.failure == "" {
+		c.searched = map[string]*explore.FuzzResult{}
 	}
 	c.failure, c.config, c.run, c.err = failure, config, run, err
 	return failure

@@ -180,6 +180,8 @@ func (t *Interner[K]) grow(need int, s *Scratch) error {
 	room := max(2*need, 64)
 	if need > 1<<24 {
 		room = need + need/4
+	} else if need > 1<<20 {
+		room = need + need/2
 	}
 	room = min(room, t.limit)
 	slots, err := Alloc[uint32](t.mem, room/3*4+4)

@@ -2,6 +2,7 @@ package store
 
 import (
 	"math/bits"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"unsafe"
@@ -91,7 +92,7 @@ func (s *Set) prepare(pairs []Pair, scratch *Scratch) []uint64 {
 		hint := &s.hints[shardOf(h)]
 		at := hint.start.Load() + uintptr(pointOf(h)*uint64(hint.bytes.Load())>>pointBits)
 		two := addresses[2*i : 2*i+2]
-		two[0], two[1] = at, at+32
+		two[0], two[1] = at-4, at+52
 	}
 	prefetch.Lines(addresses)
 	return scratch.hashes
@@ -177,14 +178,17 @@ func (s *Set) publish(i int) {
 
 // Locate sets the note of each pair, all of which must be in the frozen set.
 func (s *Set) Locate(pairs []Pair, notes []Note, scratch *Scratch) {
-	for i, h := range s.prepare(pairs, scratch) {
-		t := &s.shards[shardOf(h)]
-		at, entry := t.home(pointOf(h)), t.entry(h)
-		for there := t.load(at); there != entry; there = t.load(at) {
-			if at++; there == 0 {
+	// In a large set each pair is on a page of its own, and the TLB holds only so many.
+	for some := range slices.Chunk(pairs, 128) {
+		for i, h := range s.prepare(some, scratch) {
+			t := &s.shards[shardOf(h)]
+			entry := t.entry(h)
+			at := t.seek(t.home(pointOf(h)), entry)
+			if t.load(at) != entry {
 				panic("store: a pair is not in the set")
 			}
+			notes[i] = Note{&t.slots[at*t.width+t.width-1]}
 		}
-		notes[i] = Note{&t.slots[at*t.width+t.width-1]}
+		notes = notes[len(some):]
 	}
 }

@@ -45,6 +45,22 @@ func (t *table) word(i int) []byte {
 
 func (t *table) load(i int) uint64 { return binary.LittleEndian.Uint64(t.word(i)) << (t.unused & 63) }
 
+// before returns 1 if a slot holds an entry below the given one, and otherwise 0.
+// It does not branch.
+func before(there, entry uint64) int { return int((there - entry) & (there | -there) >> 63) }
+
+// seek returns the slot, from a home on, where an entry is or belongs. It is nearly
+// always among the first eight, which a binary search covers with no branch.
+func (t *table) seek(at int, entry uint64) int {
+	at += 4 * before(t.load(at+3), entry)
+	at += 2 * before(t.load(at+1), entry)
+	at += before(t.load(at), entry)
+	for before(t.load(at), entry) != 0 {
+		at++
+	}
+	return at
+}
+
 func (t *table) add(mem *Memory, hashes []uint64, order []uint32, fresh []bool) error {
 	homes, tiles := t.homes, t.tiles
 	for _, i := range order {
@@ -69,12 +85,8 @@ func (t *table) add(mem *Memory, hashes []uint64, order []uint32, fresh []bool) 
 func (t *table) insertAll(hashes []uint64, order []uint32, fresh []bool) []uint32 {
 	for k, i := range order {
 		home, entry := t.home(pointOf(hashes[i])), t.entry(hashes[i])
-		at, there := home, t.load(home)
-		for there != 0 && int64(there-entry) < 0 {
-			at++
-			there = t.load(at)
-		}
-		if fresh[i] = there != entry; there != entry && !t.insert(entry, at, reach-2-(at-home)) {
+		at := t.seek(home, entry)
+		if fresh[i] = t.load(at) != entry; fresh[i] && !t.insert(entry, at, reach-2-(at-home)) {
 			return order[k:]
 		}
 	}

@@ -1,0 +1,37 @@
+version: "2"
+run:
+  tests: true
+linters:
+  default: standard
+  enable:
+    - copyloopvar
+    - errorlint
+    - exhaustive
+    - gocritic
+    - intrange
+    - misspell
+    - modernize
+    - nilerr
+    - nolintlint
+    - revive
+    - unconvert
+    - unparam
+    - usetesting
+  settings:
+    exhaustive:
+      default-signifies-exhaustive: true
+  exclusions:
+    presets:
+      - std-error-handling
+    rules:
+      # Its methods are those of testing.TB.
+      - path: internal/spy/
+        text: exported method
+formatters:
+  enable:
+    - gofmt
+    - goimports
+  settings:
+    goimports:
+      local-prefixes:
+        - github.com/canvassmc/canvass

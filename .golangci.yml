@@ -27,6 +27,12 @@ linters:
       # Its methods are those of testing.TB.
       - path: internal/spy/
         text: exported method
+      # The manual quotes these handlers, and their parameters' names are part of the lesson.
+      - path: docs/example_test.go
+        text: unused-parameter
+      # One comment serves each group of messages.
+      - path: examples/
+        text: comment on exported type
 formatters:
   enable:
     - gofmt

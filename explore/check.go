@@ -4,6 +4,7 @@ import (
 	"context"
 	"math"
 	"slices"
+	"strings"
 
 	"github.com/canvassmc/canvass/model"
 	"github.com/canvassmc/canvass/properties"
@@ -122,17 +123,17 @@ func assumptions[N, M any](sys *model.System[N, M], props []properties.Property[
 	if !slices.ContainsFunc(props, func(p properties.Property[N, M]) bool { return p.Liveness() }) {
 		return list
 	}
-	fair := "weak fairness of deliveries"
+	fair := []string{"weak fairness of deliveries"}
 	if !sys.Network.Consumes(model.Deliver) {
-		fair += " (each message in flight is delivered again and again)"
+		fair[0] += " (each message in flight is delivered again and again)"
 	}
 	if sys.Crashes > 0 && sys.Recover != nil {
-		fair += ", of recovery"
+		fair = append(fair, "recovery")
 	}
 	for _, a := range sys.Actions {
 		if a.Fair {
-			fair += ", of " + model.Printable(a.Name)
+			fair = append(fair, model.Printable(a.Name))
 		}
 	}
-	return append(list, fair+"; a run ends only where no step is left but faults")
+	return append(list, strings.Join(fair, ", of ")+"; a run ends only where no step is left but faults")
 }

@@ -72,14 +72,14 @@ func enabledAfter[N, M any](m *model.Machine[N, M], steps []model.Step) string {
 	if err != nil || len(enabled) == 0 {
 		return "nothing was enabled there"
 	}
-	text := "enabled there:"
+	lines := []string{"enabled there:"}
 	for _, step := range enabled[:min(len(enabled), most)] {
-		text += "\n\t" + trace.FormatStep(step)
+		lines = append(lines, trace.FormatStep(step))
 	}
 	if len(enabled) > most {
-		text += fmt.Sprintf("\n\tand %d more", len(enabled)-most)
+		lines = append(lines, fmt.Sprintf("and %d more", len(enabled)-most))
 	}
-	return text
+	return strings.Join(lines, "\n\t")
 }
 
 // Enabled returns the steps that sys can take after the given ones.

@@ -138,9 +138,10 @@ func TestBadHandlersAreNamed(t *testing.T) {
 	// A copy of the node would point at a copy of the sentinel.
 	sentinel := new(int)
 	expectError(t, acting(func(_ *context, n **int) {
-		if *n == nil {
+		switch *n {
+		case nil:
 			*n = sentinel
-		} else if *n == sentinel {
+		case sentinel:
 			*n = new(1)
 		}
 	}), "comparing with a pointer")

@@ -53,9 +53,11 @@ func (w *walker[N, M]) walk(ctx context.Context, maxSteps int) (ending, error) {
 }
 
 func (w *walker[N, M]) walkOn(ctx context.Context, maxSteps int) (ending, error) {
-	for w.violation == nil {
-		if w.steps%256 == 0 && ctx.Err() != nil {
+	for done := ctx.Done(); w.violation == nil; {
+		select {
+		case <-done:
 			return interrupted, nil
+		default:
 		}
 		events, err := w.world.Events()
 		mayEnd := !slices.ContainsFunc(events, func(e *model.Event[M]) bool { return !e.Kind.Fault() })

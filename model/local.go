@@ -112,11 +112,12 @@ func (m *Machine[N, M]) tryAll(l *Local[N, M], e Event[M], rebuild bool, step fu
 
 // copy makes c a node in the state of l that shares nothing with it.
 func (m *Machine[N, M]) copy(c, l *Local[N, M], rebuild bool) error {
-	key, n := append(c.key[:0], l.key...), c.value
+	key, n := c.key[:0], c.value
 	if n == nil {
 		n = new(N)
 	}
 	*c = *l
+	key = append(key, l.key...)
 	c.key, c.value = key, n
 	if !rebuild && !m.sys.Live && !l.shape.Tangled {
 		*n = *l.value

@@ -31,7 +31,7 @@ func (n Network) String() string {
 
 // Consumes reports whether an event of kind k takes its message off the link.
 func (n Network) Consumes(k Kind) bool {
-	return k == Lose || k == Deliver && !(n.Unordered && n.Duplicating)
+	return k == Lose || k == Deliver && (!n.Unordered || !n.Duplicating)
 }
 
 // An Envelope is a message in flight. It never changes.

@@ -18,7 +18,7 @@ var chartStyle string
 // and a row for each step. Each row has one label, so labels never collide.
 type chart struct {
 	*Run
-	bytes.Buffer
+	out                        bytes.Buffer
 	gap, margin, width, height int
 }
 
@@ -49,13 +49,13 @@ func (c *chart) add(format string, args ...any) {
 			args[i] = html.EscapeString(s)
 		}
 	}
-	fmt.Fprintf(c, format+"\n", args...)
+	fmt.Fprintf(&c.out, format+"\n", args...)
 }
 
 // take returns the markup so far, and starts afresh.
 func (c *chart) take() string {
-	defer c.Reset()
-	return c.Buffer.String()
+	defer c.out.Reset()
+	return c.out.String()
 }
 
 func clip(s string, runes int) string {
@@ -170,6 +170,6 @@ func (r *Run) SVG() []byte {
 	c.add(`<svg xmlns="http://www.w3.org/2000/svg" class="chart" width="%d" height="%d" viewBox="0 0 %[1]d %[2]d">`, c.width, height)
 	c.add(`<title>%s</title><style>%s</style><rect class="paper" width="100%%" height="100%%"/>`, r.Summary(), chartStyle)
 	c.add(`<text class="title" x="12" y="22">%s</text><text x="12" y="42">%s</text>`, clip(r.Headline(), c.width/9), clip(r.Reason, c.width/7))
-	fmt.Fprintf(c, "<g transform=\"translate(0 %d)\">\n%s</g>\n<g transform=\"translate(0 %d)\">\n%s</g>\n</svg>\n", title, head, title+headHeight, body)
-	return c.Buffer.Bytes()
+	fmt.Fprintf(&c.out, "<g transform=\"translate(0 %d)\">\n%s</g>\n<g transform=\"translate(0 %d)\">\n%s</g>\n</svg>\n", title, head, title+headHeight, body)
+	return c.out.Bytes()
 }

@@ -39,7 +39,7 @@ func Run(t testing.TB, test func(testing.TB)) *T {
 
 // Want fails the real test unless the spy's failed, or did not, with those words.
 func (s *T) Want(failed bool, words ...string) {
-	s.TB.Helper()
+	s.Helper()
 	if s.failed != failed || slices.ContainsFunc(words, func(w string) bool { return !strings.Contains(s.Text.String(), w) }) {
 		s.TB.Errorf("failed = %v, want %v and %q in:\n%s", s.failed, failed, words, &s.Text)
 	}

@@ -34,9 +34,9 @@ func (s *site[N, M]) noteTwin(l *local[N, M], state *model.Local[N, M], loop boo
 // compareTwins makes the comparisons that are due. Where a twin goes next is a
 // twin again, so a difference that takes a few steps to show is found too.
 func (s *site[N, M]) compareTwins() {
-	for i := 0; i < len(s.twinned); i++ {
+	for len(s.twinned) > 0 {
 		s.Poll()
-		c := s.twinned[i]
+		c := s.twinned[0]
 		outcomes, err := s.machine.Compare(c.local.Local, c.twin, c.reaction.event, c.reaction.outcomes)
 		if err != nil {
 			s.report(err)
@@ -47,7 +47,6 @@ func (s *site[N, M]) compareTwins() {
 				s.noteTwin(next, o.Next, next == c.local)
 			}
 		}
+		s.twinned = s.twinned[1:]
 	}
-	clear(s.twinned)
-	s.twinned = s.twinned[:0]
 }

@@ -67,14 +67,17 @@ func ours(dir, args string) (s sample) {
 	return s
 }
 
-// fastest takes the runs in turn, so that a slow spell of the machine is shared.
+// fastest returns the least time and the most memory of each. It takes them in turn,
+// so that a slow spell of the machine is shared.
 func fastest(runs ...func() sample) []sample {
 	best := make([]sample, len(runs))
 	for round := range *rounds {
 		for i, run := range runs {
-			if s := run(); round == 0 || s.seconds < best[i].seconds {
-				best[i] = s
+			s := run()
+			if round > 0 {
+				s.seconds, s.megabytes = min(s.seconds, best[i].seconds), max(s.megabytes, best[i].megabytes)
 			}
+			best[i] = s
 		}
 	}
 	return best

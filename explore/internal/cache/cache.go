@@ -95,7 +95,7 @@ func New[N, M any](m *model.Machine[N, M], start Start[N, M], opts Options[M]) *
 		c.limits = append(c.limits, chain.Limit)
 	}
 	for i := range sys.Nodes {
-		s := &site[N, M]{Cache: c, index: i, machine: m.Fork(), localIDs: map[string]uint32{}, known: map[eventKey]*reaction[N, M]{}}
+		s := &site[N, M]{Cache: c, index: i, machine: m.Fork(), localIDs: map[string]uint32{}}
 		s.intern(start.World.Local(model.ID(i + 1)))
 		c.sites = append(c.sites, s)
 	}

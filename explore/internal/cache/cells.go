@@ -2,7 +2,6 @@ package cache
 
 import (
 	"hash/maphash"
-	"math"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -23,12 +22,11 @@ type site[N, M any] struct {
 	locals   table[*local[N, M]]
 	states   table[*model.Local[N, M]] // of the locals, close together for the properties
 	localIDs map[string]uint32
-	known    map[eventKey]*reaction[N, M]
 	twinned  []comparison[N, M] // still to be made
 
 	contents *table[uint32] // of each cell: its local, then its letters
 	starts   *table[uint32] // of each cell in contents, and the end of the last
-	cellIDs  []uint32       // a hash table of cell+1
+	cellIDs  []cellSlot     // a hash table
 
 	scratch   []uint32
 	envelopes []*model.Envelope[M]
@@ -40,12 +38,12 @@ func (s *site[N, M]) begin() {
 	for id := range uint32(s.locals.len) {
 		l := *s.locals.at(id)
 		l.next, l.dead, l.fates = nil, nil, nil
-	}
-	for _, r := range s.known {
-		r.used = false
+		for _, r := range l.known {
+			r.used = false
+		}
 	}
 	s.node = &s.Nodes[s.index]
-	s.node.learn, s.node.cells.arena, s.node.moves.arena = s.learnMoves, s.arena, s.arena
+	s.node.learn, s.node.cells.arena, s.node.moves.arena = s.learnCells, s.arena, s.arena
 	s.contents, s.starts, s.cellIDs = &table[uint32]{arena: s.arena}, &table[uint32]{arena: s.arena}, nil
 	s.starts.add(0)
 	s.cell([]uint32{0})
@@ -60,10 +58,16 @@ func (s *site[N, M]) inbox(cell uint32) []uint32 { return s.content(cell)[1:] }
 
 var seed = maphash.MakeSeed()
 
-func (s *site[N, M]) slot(content []uint32) *uint32 {
-	h := maphash.Bytes(seed, unsafe.Slice((*byte)(unsafe.Pointer(&content[0])), 4*len(content)))
-	for ; ; h++ {
-		if slot := &s.cellIDs[h&uint64(len(s.cellIDs)-1)]; *slot == 0 || slices.Equal(s.content(*slot-1), content) {
+type cellSlot struct {
+	hash uint32
+	cell uint32 // plus one, or 0 in a free slot
+}
+
+// slot returns the slot of a content, or else a free one.
+func (s *site[N, M]) slot(hash uint32, content []uint32) *cellSlot {
+	for i := hash; ; i++ {
+		slot := &s.cellIDs[i&uint32(len(s.cellIDs)-1)]
+		if slot.cell == 0 || slot.hash == hash && content != nil && slices.Equal(s.content(slot.cell-1), content) {
 			return slot
 		}
 	}
@@ -71,22 +75,25 @@ func (s *site[N, M]) slot(content []uint32) *uint32 {
 
 // cell returns the number of the cell with that content.
 func (s *site[N, M]) cell(content []uint32) uint32 {
-	if cells := s.node.cells.len; 2*cells >= len(s.cellIDs) {
-		s.cellIDs = make([]uint32, max(2*len(s.cellIDs), 16))
-		for id := range uint32(cells) {
-			*s.slot(s.content(id)) = id + 1
+	if old := s.cellIDs; 3*s.node.cells.len >= 2*len(old) {
+		s.cellIDs = make([]cellSlot, max(2*len(old), 16))
+		for _, slot := range old {
+			if slot.cell != 0 {
+				*s.slot(slot.hash, nil) = slot
+			}
 		}
 	}
-	slot := s.slot(content)
-	if *slot == 0 {
-		if uint64(s.node.cells.len) >= 1<<s.CellBits-1 || s.contents.len > math.MaxInt32 {
+	hash := uint32(maphash.Bytes(seed, unsafe.Slice((*byte)(unsafe.Pointer(&content[0])), 4*len(content))))
+	slot := s.slot(hash, content)
+	if slot.cell == 0 {
+		if uint64(s.node.cells.len) >= 1<<s.CellBits-1 || s.contents.len > 1<<30 {
 			store.Must(ErrNarrow)
 		}
 		s.contents.add(content...)
 		s.starts.add(uint32(s.contents.len))
-		*slot = s.node.cells.add(Cell{Local: content[0]}) + 1
+		*slot = cellSlot{hash, s.node.cells.add(Cell{Local: content[0]}) + 1}
 	}
-	return *slot - 1
+	return slot.cell - 1
 }
 
 func (s *site[N, M]) learnArrival(cell, letter uint32) uint32 {
@@ -108,12 +115,17 @@ func (s *site[N, M]) learnArrival(cell, letter uint32) uint32 {
 	return cell ^ next
 }
 
-func (s *site[N, M]) learnMoves(id uint32) {
+func (s *site[N, M]) learnCells(ids []uint32) {
 	store.Lock(&s.lock)
 	defer s.lock.Unlock()
-	if s.node.cells.at(id).first != 0 {
-		return
+	for _, id := range ids {
+		if s.node.cells.at(id).first == 0 {
+			s.learnMoves(id)
+		}
 	}
+}
+
+func (s *site[N, M]) learnMoves(id uint32) {
 	content := s.content(id)
 	l, inbox := *s.locals.at(content[0]), content[1:]
 	s.envelopes = s.AppendInbox(s.envelopes[:0], s.index, id)

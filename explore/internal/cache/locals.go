@@ -2,6 +2,7 @@ package cache
 
 import (
 	"cmp"
+	"slices"
 	"unsafe"
 
 	"github.com/canvassmc/canvass/model"
@@ -12,20 +13,16 @@ type local[N, M any] struct {
 	id     uint32
 	within bool // the bound
 
+	events []uint64          // in order: the kind, and the action or the letter
+	known  []*reaction[N, M] // to each of those
+
 	next  []*local[N, M]  // where its enabled transitions lead
 	dead  []uint32        // the letters assumed to be dead here
 	fates map[uint32]fate // of each letter asked about
 
 	// Where keys are partial, what is kept to test them.
-	reactions    []*reaction[N, M]
 	twins        []*model.Local[N, M]
 	joins, loops int
-}
-
-type eventKey struct {
-	local   uint32
-	subject uint32 // the action or the letter
-	kind    uint32
 }
 
 // A reaction is the transitions of one local on one event.
@@ -49,12 +46,13 @@ func (s *site[N, M]) intern(state *model.Local[N, M]) *local[N, M] {
 }
 
 func (s *site[N, M]) react(l *local[N, M], e model.Event[M], letter uint32) *reaction[N, M] {
-	key := eventKey{l.id, letter, uint32(e.Kind)}
+	key := uint64(e.Kind)<<32 | uint64(letter)
 	if letter == None {
-		key.subject = uint32(e.Action)
+		key = uint64(e.Kind)<<32 | uint64(e.Action)
 	}
-	if r := s.known[key]; r != nil {
-		return r
+	at, found := slices.BinarySearch(l.events, key)
+	if found {
+		return l.known[at]
 	}
 	s.Poll()
 	outcomes, all := s.machine.Outcomes(l.Local, e)
@@ -62,7 +60,6 @@ func (s *site[N, M]) react(l *local[N, M], e model.Event[M], letter uint32) *rea
 		s.report(err)
 	}
 	r := &reaction[N, M]{ignored: all, event: e}
-	s.known[key] = r
 
 	var transitions []Transition
 	var steps []Step[M]
@@ -80,8 +77,9 @@ func (s *site[N, M]) react(l *local[N, M], e model.Event[M], letter uint32) *rea
 	s.steps.add(steps...)
 	s.mu.Unlock()
 
+	l.events, l.known = slices.Insert(l.events, at, key), slices.Insert(l.known, at, r)
 	if l.Partial() {
-		r.outcomes, l.reactions = outcomes, append(l.reactions, r)
+		r.outcomes = outcomes
 		for _, twin := range l.twins {
 			s.twinned = append(s.twinned, comparison[N, M]{l, twin, r})
 		}

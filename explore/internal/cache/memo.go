@@ -175,18 +175,17 @@ func (m *Memo) Exceeds(t Tally) bool {
 type Node struct {
 	cells table[Cell]
 	moves table[Move]
-	learn func(cell uint32)
+	learn func(cells []uint32)
 }
 
 // Cells returns all cells, with the moves of the given ones known.
 func (n *Node) Cells(ids []uint32) []Cell {
 	cells := *n.cells.all.Load()
 	prefetch.Each(cells, ids)
-	for ids = unknown(cells, ids); len(ids) > 0; ids = unknown(cells, ids[1:]) {
-		n.learn(ids[0])
-		cells = *n.cells.all.Load()
+	if ids = unknown(cells, ids); len(ids) > 0 {
+		n.learn(ids)
 	}
-	return cells
+	return *n.cells.all.Load()
 }
 
 // unknown returns ids from the first cell whose moves are not known.

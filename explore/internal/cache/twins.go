@@ -26,7 +26,7 @@ func (s *site[N, M]) noteTwin(l *local[N, M], state *model.Local[N, M], loop boo
 	if err := s.machine.CompareGuards(l.Local, state); err != nil {
 		s.report(err)
 	}
-	for _, r := range l.reactions {
+	for _, r := range l.known {
 		s.twinned = append(s.twinned, comparison[N, M]{l, state, r})
 	}
 }

@@ -28,7 +28,7 @@ type Interner[K Key] struct {
 	_    [64]byte
 
 	adding sync.Mutex
-	count  int
+	count, room int
 }
 
 // An index is a hash table of numbers. A slot holds number+1 under the mask, and
@@ -108,7 +108,11 @@ func (x index) probe(at uint32, h uint64) (id, slot uint32) {
 func (x index) probeAll(hashes []uint64, homes, ids []uint32) {
 	homes, ids = homes[:len(hashes)], ids[:len(hashes)]
 	for i, h := range hashes {
-		ids[i], _ = x.probe(homes[i], h)
+		// Whether the first slot is another key's is a toss-up, so no branch asks.
+		at := homes[i]
+		there := atomic.LoadUint32(&x.slots[at])
+		at += uint32((uint64(x.mask) - uint64(there^uint32(h))) & -uint64(there) >> 63)
+		ids[i], _ = x.probe(at, h)
 	}
 }
 
@@ -141,7 +145,7 @@ func (t *Interner[K]) Intern(keys []K, ids []uint32, s *Scratch) error {
 
 	Lock(&t.adding)
 	defer t.adding.Unlock()
-	if t.count+len(rest) > len(t.keys) {
+	if t.count+len(rest) > t.room {
 		if err := t.grow(t.count+len(rest), new(Scratch)); err != nil {
 			return err
 		}
@@ -177,23 +181,25 @@ func (t *Interner[K]) grow(need int, s *Scratch) error {
 	if need > t.limit {
 		return ErrFull
 	}
-	room := max(2*need, 64)
-	if need > 1<<24 {
-		room = need + need/4
-	} else if need > 1<<20 {
-		room = need + need/2
+	room := max(t.room, 64)
+	for room < need {
+		room = larger(room)
 	}
 	room = min(room, t.limit)
-	slots, err := Alloc[uint32](t.mem, room/3*4+4)
-	if err != nil {
-		return err
-	}
 	keys, err := Alloc[K](t.mem, room)
 	if err != nil {
 		return err
 	}
-	// Readers go on with the old arrays while the new ones are filled.
+	// Readers go on with each old array while its new one is filled.
 	copy(keys, t.keys[:t.count])
+	t.moving.Lock()
+	Free(t.mem, t.keys)
+	t.keys = keys[:room]
+	t.moving.Unlock()
+	slots, err := Alloc[uint32](t.mem, room/3*4+4)
+	if err != nil {
+		return err
+	}
 	next, id := index{slots, 1<<bits.Len(uint(room)) - 1}, uint32(0)
 	for batch := range slices.Chunk(keys[:t.count], 256) {
 		s.hashes, s.places = Sized(s.hashes, len(batch)), Sized(s.places, len(batch))
@@ -211,7 +217,19 @@ func (t *Interner[K]) grow(need int, s *Scratch) error {
 	}
 	t.moving.Lock()
 	defer t.moving.Unlock()
-	t.Close()
-	t.keys, t.index = keys[:room], next
+	Free(t.mem, t.slots)
+	t.index, t.room = next, room
 	return nil
+}
+
+// larger grows a small table fast, to save time, and a large one slowly, to save
+// memory.
+func larger(size int) int {
+	switch {
+	case size < 1<<20:
+		return 2 * size
+	case size < 1<<24:
+		return size + size/2
+	}
+	return size + size/4
 }

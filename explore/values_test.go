@@ -112,6 +112,21 @@ func TestAMessageIsTheReceiversOwn(t *testing.T) {
 	}
 }
 
+func TestNodesMayStartFromOneTemplate(t *testing.T) {
+	type node struct{ Heard map[string]bool }
+	template := node{map[string]bool{}}
+	sys := model.System[node, string]{
+		Nodes: 2, Network: unordered,
+		Init:    func(c *toyContext, n *node) { *n = template; sending("a", "b")(c, nil) },
+		Receive: func(_ *toyContext, n *node, _ model.ID, m string) { n.Heard[m] = true },
+	}
+	private := never("shared", func(s model.State[node, string]) bool { return len(s.Node(1).Heard) > 0 })
+	expect(t, sys, want{verdict: explore.Holds, counts: counts{states: 4}}, private)
+	if r := must(explore.Fuzz(t.Context(), sys, explore.Mix, explore.FuzzOptions{Runs: 500}, private)); r.Verdict != explore.NotFound {
+		t.Error(r.Counterexample)
+	}
+}
+
 func acting[N any](do func(*model.Context[any], *N)) model.System[N, any] {
 	return model.System[N, any]{Nodes: 1, Actions: []model.Action[N, any]{{Name: "act", Do: do}}}
 }

@@ -143,6 +143,7 @@ func (m *Machine[N, M]) handle(l *Local[N, M], e *Event[M], choose Chooser) (err
 	case e.Kind == Start:
 		if m.sys.Init != nil {
 			m.sys.Init(c, l.value)
+			m.own(l)
 		}
 	case e.Kind == Act:
 		m.sys.Actions[e.Action].Do(c, l.value)
@@ -152,6 +153,7 @@ func (m *Machine[N, M]) handle(l *Local[N, M], e *Event[M], choose Chooser) (err
 		before := *l.value
 		l.value, l.down = new(N), false
 		m.sys.Recover(c, l.value, before)
+		m.own(l)
 	case e.Kind == Lose || l.down:
 	case m.sys.Receive == nil:
 		return errors.New("the system has no Receive")
@@ -161,6 +163,18 @@ func (m *Machine[N, M]) handle(l *Local[N, M], e *Event[M], choose Chooser) (err
 		m.sys.Receive(c, l.value, e.Envelope.From, m.received)
 	}
 	return nil
+}
+
+// own gives a new node maps and slices of its own, since it may have been copied
+// from a template that all nodes and all runs share.
+func (m *Machine[N, M]) own(l *Local[N, M]) {
+	if m.sys.Live {
+		return
+	}
+	if key, shape, err := m.nodes.Append(m.key[:0], l.value); err == nil && !shape.Tangled {
+		m.key = key
+		m.nodes.Own(l.value)
+	}
 }
 
 // step takes e on l, in place, and reports whether l changed.

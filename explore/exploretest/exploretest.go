@@ -84,7 +84,7 @@ func FuzzWith[N, M any](t testing.TB, sys model.System[N, M], opts Options, prop
 	ctx, cancel := harness.Context(t)
 	defer cancel()
 	random := opts.Random
-	random.Runs = cmp.Or(random.Runs, explore.DefaultRuns(sys.Nodes)/10+1)
+	random.Runs = cmp.Or(random.Runs, max(explore.DefaultRuns(sys.Nodes)/10, 1))
 	if testing.Short() && opts.Expect == "" {
 		random.Runs = random.Runs/10 + max(random.Shards, 1)
 	}

@@ -27,7 +27,7 @@ type Interner[K Key] struct {
 	keys []K
 	_    [64]byte
 
-	adding sync.Mutex
+	adding      sync.Mutex
 	count, room int
 }
 

@@ -40,7 +40,7 @@ func (w *walker) detachElems(elem *plan, v unsafe.Pointer, n int) {
 
 func (w *walker) detachReference(p *plan, v unsafe.Pointer) {
 	r := regionAt(p, v)
-	if r.at == nil || r.size == 0 {
+	if r.at == nil || r.size == 0 || w.keepPointers && p.typ.Kind() == reflect.Pointer {
 		return
 	}
 	slot := reflect.NewAt(p.typ, v).Elem()

@@ -197,6 +197,13 @@ func (w *Walker[T]) Detach(v *T) {
 	}
 }
 
+// Own is Detach for the maps and slices of *v alone: it follows no pointer.
+func (w *Walker[T]) Own(v *T) {
+	w.keepPointers = true
+	w.Detach(v)
+	w.keepPointers = false
+}
+
 type walker struct {
 	codec   *Codec
 	out     []byte
@@ -206,6 +213,8 @@ type walker struct {
 	index   map[region]int // of seen, once that is too long to scan
 	copies  []reflect.Value
 	order   []int
+
+	keepPointers bool
 }
 
 // A region is the memory behind a pointer, a slice or a map.

@@ -203,8 +203,8 @@ func (f *searchFlags) addExhaustive(flags *pflag.FlagSet) {
 	positive(flags, &f.MaxDepth, "max-depth", "stop as incomplete beyond `K` steps")
 	flags.Func("max-memory", "stop as incomplete beyond this `SIZE`, as in 4GiB (default 3/4 of what is free)", func(text string) error {
 		bytes, err := humanize.ParseBytes(text)
-		if f.MaxMemory = int64(min(bytes, math.MaxInt64)); err != nil || bytes == 0 {
-			return errors.New("it must be a size such as 500MB or 4GiB")
+		if f.MaxMemory = int64(min(bytes, math.MaxInt64)); err != nil || bytes < 1e6 {
+			return errors.New("it must be a size from 1MB up, such as 500MB or 4GiB")
 		}
 		return nil
 	})

@@ -82,7 +82,7 @@ func (a *app) printFuzz(r *explore.FuzzResult, report *report) {
 	if r.Pruned > 0 {
 		a.say("runs cut short by the model's bound: %s", comma(r.Pruned))
 	}
-	a.say("%s: %s runs, %s steps, seed %d, %.2fs", r.Verdict, comma(r.Runs), comma(r.Steps), *report.Seed, report.Seconds)
+	a.say("%s: %s, %s, seed %d, %.2fs", r.Verdict, counted(r.Runs, "run"), counted(r.Steps, "step"), *report.Seed, report.Seconds)
 	if r.Reason != "" {
 		a.say("That is because %s.", r.Reason)
 	}

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/dustin/go-humanize"
+	"github.com/dustin/go-humanize/english"
 	"golang.org/x/term"
 
 	"github.com/canvassmc/canvass/explore"
@@ -58,5 +59,8 @@ func (m *meter) clear() {
 }
 
 func (m *meter) seconds() float64 { return time.Since(m.start).Round(10 * time.Microsecond).Seconds() }
+
+// counted returns a number with its noun.
+func counted(n int, noun string) string { return comma(n) + " " + english.PluralWord(n, noun, "") }
 
 func comma(n int) string { return humanize.Comma(int64(n)) }

@@ -66,12 +66,12 @@ func (a *app) summary(r *explore.Result, seconds float64) string {
 	for _, assumption := range r.Assumes {
 		fmt.Fprintf(&b, "assuming %s\n", assumption)
 	}
-	fmt.Fprintf(&b, "%s: %s states, %s transitions, depth %d, %.2fs", r.Verdict, comma(r.States), comma(r.Transitions), r.Depth, seconds)
+	fmt.Fprintf(&b, "%s: %s, %s, depth %d, %.2fs", r.Verdict, counted(r.States, "state"), counted(r.Transitions, "transition"), r.Depth, seconds)
 	if r.Reduced {
 		b.WriteString(" (dead letters dropped)")
 	}
 	if r.Verdict == explore.Incomplete {
-		fmt.Fprintf(&b, "\nStopped because %s.\nTry a smaller -n, a narrower model, a higher cap, or random runs with %q.", r.Reason, a.name+" fuzz")
+		fmt.Fprintf(&b, "\nStopped because %s.\nTry a smaller -n, a narrower model, a higher cap or bound, or random runs with %q.", r.Reason, a.name+" fuzz")
 	}
 	return b.String()
 }

@@ -3,6 +3,7 @@ package explore
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"slices"
 
 	"github.com/canvassmc/canvass/explore/internal/graph"
@@ -21,6 +22,13 @@ func (a *attempt[N, M]) check() error {
 	if err != nil || a.result.Property != "" {
 		return err
 	}
+	defer func() {
+		for i, p := range a.props {
+			if p.Kind == properties.KindTerminates && a.verdicts[i].Verdict == Holds && !a.ended.Load() {
+				a.doubt(i, "the bound cuts every run short before it can end, which %s is about")
+			}
+		}
+	}()
 	acyclic := a.pending(properties.KindTerminates) && a.cache.Acyclic()
 	for i, p := range a.props {
 		if p.Kind == properties.KindAlways || p.Kind == properties.KindAtEnd || p.Kind == properties.KindChain ||
@@ -38,10 +46,18 @@ func (a *attempt[N, M]) check() error {
 	if err := a.loops(); err != nil || a.result.Property != "" {
 		return err
 	}
-	if i := slices.IndexFunc(a.verdicts, func(v Finding) bool { return v.Verdict != Holds }); i >= 0 {
-		a.result.Property = a.props[i].Name // a Sometimes, for all else is decided
+	for i, p := range slices.Backward(a.props) {
+		if p.Kind == properties.KindSometimes && a.verdicts[i].Verdict != Holds {
+			a.result.Property = p.Name
+		}
 	}
 	return nil
+}
+
+// doubt withdraws the verdict of a property that holds only because the bound has
+// left no run to judge it on.
+func (a *attempt[N, M]) doubt(i int, format string) {
+	a.verdicts[i].Verdict, a.result.Reason = Incomplete, fmt.Sprintf(format, model.Printable(a.props[i].Name))
 }
 
 func (a *attempt[N, M]) pending(kind properties.Kind) bool {
@@ -174,6 +190,10 @@ func (a *attempt[N, M]) loops() error {
 			return a.refute(found, a.props[i:i+1], a.props[i].Kind != properties.KindCost)
 		}
 		a.verdicts[i].Verdict = Holds
+		if c := &claims[i]; a.props[i].Liveness() && !slices.Contains(c.Goal, true) &&
+			(a.props[i].Kind == properties.KindEventuallyAlways || a.start.monitors[i].owed || slices.Contains(c.Trigger, true)) {
+			a.doubt(i, "the bound cuts every run short before the goal of %s is met")
+		}
 	}
 	return nil
 }

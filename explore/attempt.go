@@ -67,6 +67,7 @@ type attempt[N, M any] struct {
 	result   *Result
 	verdicts []Finding     // one for each property, even if they share a name
 	seen     []atomic.Bool // each Sometimes that some state has met
+	ended    atomic.Bool   // some run has
 	settled  []bool        // those met by the end of the last level
 }
 
@@ -108,7 +109,7 @@ func (a *attempt[N, M]) conclude(err error) (*Result, error) {
 	default:
 		return nil, err
 	}
-	if r.Reason != "" && a.space != nil {
+	if err != nil && a.space != nil {
 		if growth := a.cache.Growth(); growth != "" {
 			r.Reason += "; the model may be endless, for " + growth
 		}

@@ -249,6 +249,19 @@ func TestACapIsNoSuccess(t *testing.T) {
 	}
 }
 
+func TestABoundThatCutsEveryRunProvesNoLiveness(t *testing.T) {
+	sys := counting(100)
+	sys.Bound = model.Bound[toy, string]{Name: "three", Node: func(n toy) bool { return n.N <= 3 }}
+	two := func(s toyState) bool { return s.Node(1).N == 2 }
+	for _, p := range []properties.Property[toy, string]{
+		properties.Eventually("p", flagged(1)), properties.EventuallyAlways("p", flagged(1)),
+		properties.LeadsTo("p", two, flagged(1)), properties.Terminates[toy, string]("p", nil),
+	} {
+		expect(t, sys, want{verdict: explore.Incomplete, text: "the bound cuts every run short"}, p)
+	}
+	expect(t, sys, want{verdict: explore.Holds}, properties.Eventually("two", two))
+}
+
 func TestWorkersNeverHang(t *testing.T) {
 	before := runtime.NumGoroutine()
 	expect(t, toySystem{Nodes: 1}, want{verdict: explore.Holds, counts: counts{states: 1}})

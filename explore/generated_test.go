@@ -265,7 +265,9 @@ func TestEngineAgreesWithReference(t *testing.T) {
 				if summary(r) != summary(again) {
 					rt.Fatalf("%s with one worker:\n%s\nwith four:\n%s", p.Name, summary(r), summary(again))
 				}
-				seen[p.Name+" "+string(r.Verdict)]++
+				if r.Verdict != explore.Incomplete {
+					seen[p.Name+" "+string(r.Verdict)]++
+				}
 				if r.Verdict == explore.Holds && r.States < plain.States && p.Kind == properties.KindAlways {
 					seen["reduced"]++
 				}
@@ -286,7 +288,7 @@ func agree(t *rapid.T, sys cellSystem, p cellProperty, r *explore.Result, want i
 	if p.Kind == properties.KindSometimes {
 		run, violated = r.Findings[0].Witness, !violated
 	}
-	if r.Verdict == explore.Incomplete || (r.Verdict == explore.Violated) != violated {
+	if r.Verdict == explore.Incomplete && sys.Bound.Name == "" || (r.Verdict == explore.Violated) != violated {
 		t.Fatalf("%s: %s, but the reference has %d steps", p.Name, summary(r), want)
 	}
 	if exact := !r.Reduced || r.Shortest; stem(run) < want || exact && stem(run) != want {

@@ -2,6 +2,7 @@ package explore_test
 
 import (
 	"errors"
+	"fmt"
 	"io"
 	"math"
 	"net/netip"
@@ -56,7 +57,9 @@ func TestValuesThatDifferStayApart(t *testing.T) {
 	apart(t, either(0, math.Copysign(0, -1)), func(f *float64) bool { return math.Signbit(*f) })
 	apart(t, either[any](1, other(1)), func(v *any) bool { return *v == other(1) })
 	apart(t, either([2]string{"a", "b"}, [2]string{"ab", ""}), func(s *[2]string) bool { return s[1] == "" })
-	apart(t, either(errors.New("other"), io.EOF), func(err *error) bool { return errors.Is(*err, io.EOF) })
+	apart(t, either(errors.New("EOF"), io.EOF), func(err *error) bool { return errors.Is(*err, io.EOF) })
+	apart(t, func(eof bool) error { return fmt.Errorf("%w", either(io.ErrNoProgress, io.EOF)(eof)) },
+		func(err *error) bool { return errors.Is(*err, io.EOF) })
 	apart(t, either(netip.MustParseAddr("::ffff:127.0.0.1"), netip.MustParseAddr("127.0.0.1")), func(a *netip.Addr) bool { return a.Is4() })
 	apart(t, either(time.Unix(9, 0).UTC(), time.Unix(9, 0)), func(at *time.Time) bool { return at.Location() == time.Local })
 	apart(t, func(shared bool) [2]*int {
@@ -81,6 +84,21 @@ func TestValuesThatDifferStayApart(t *testing.T) {
 		r.next = either(&ring{r}, r)(short)
 		return r
 	}, func(r **ring) bool { return (*r).next == *r })
+}
+
+type tally struct{ failures int }
+
+func (*tally) Error() string { return "some failures" }
+
+func TestAnErrorThatChangesIsCopied(t *testing.T) {
+	sys := acting(func(c *model.Context[any], n *error) {
+		if t, ok := errors.AsType[*tally](*n); !ok {
+			*n = &tally{}
+		} else if t.failures == 0 {
+			t.failures += model.Pick(c, []int{2, 1})
+		}
+	})
+	expect(t, sys, want{verdict: explore.Holds, counts: counts{4, 3, 2}})
 }
 
 func TestAMessageIsTheReceiversOwn(t *testing.T) {
@@ -149,6 +167,15 @@ func TestBadHandlersAreNamed(t *testing.T) {
 		"node 2 gets x from 1", "defers the message, yet")
 	expectError(t, toySystem{Nodes: 1, Init: func(c *toyContext, n *toy) { n.N = model.Pick(c, []int{1, 2}) }}, "Init may not")
 	expectError(t, toySystem{}, "from 1 to 4096 nodes")
+
+	expectError(t, acting(func(_ *context, n *error) { *n = errors.New("anew") }), "keeping a new error")
+	expectError(t, acting(func(_ *context, n *[2][]int) {
+		if n[0] == nil {
+			n[0] = []int{1}
+		} else {
+			n[1] = append(n[0], 2) //nolint:gocritic // That is the mistake.
+		}
+	}), "node 1 does act", "spare capacity")
 
 	// A copy of the node would point at a copy of the sentinel.
 	sentinel := new(int)

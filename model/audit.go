@@ -20,27 +20,43 @@ func (m *Machine[N, M]) recount(l *Local[N, M]) string {
 	return "[" + strings.Join(words, "; ") + "]"
 }
 
-var errNotDeterministic = errors.New("it is not deterministic: the same event in the same state gave two results. " +
-	"The likely cause is ranging over a map (sort the keys, or use Pick); " +
-	"others are random numbers, the clock, a shared variable, or comparing with a pointer to one")
+var (
+	errNotDeterministic = errors.New("it is not deterministic: the same event in the same state gave two results. " +
+		"The likely cause is ranging over a map (sort the keys, or use Pick); others are random numbers, the clock, " +
+		"a shared variable, comparing with a pointer to one, or keeping a new error (keep its text, or a fixed error)")
+	errCapacity = errors.New("what it does depends on the spare capacity of a slice, which is no part of the state. " +
+		"The likely cause is a = append(b, x), after which a and b may share memory: use slices.Clone(b)")
+)
 
 // Verify handles e at l again, so many times, and returns an error unless that
-// gives the same outcomes. Where the history is short, one try rebuilds the node
-// from it, which shows up what a copy does not keep.
+// gives the same outcomes. The first tries copy the node in other ways, which shows
+// up what a copy does not keep.
 func (m *Machine[N, M]) Verify(l *Local[N, M], e Event[M], outcomes []Outcome[N, M], times int) error {
-	for i := range times {
-		rest, same := outcomes, true
-		m.tryAll(l, e, i == 1 && l.past.len() <= 64, func(next *Local[N, M], err error) {
+	if times > 0 && !m.repeats(l, e, outcomes, roomy, 1) {
+		if m.repeats(l, e, outcomes, tight, 200) {
+			return m.blame(e, errCapacity)
+		}
+		return m.blame(e, errNotDeterministic)
+	}
+	if times > 1 && l.past.len() <= 64 && !m.repeats(l, e, outcomes, rebuilt, 1) || !m.repeats(l, e, outcomes, tight, times-2) {
+		return m.blame(e, errNotDeterministic)
+	}
+	return nil
+}
+
+func (m *Machine[N, M]) repeats(l *Local[N, M], e Event[M], outcomes []Outcome[N, M], how copying, times int) bool {
+	same := true
+	for i := 0; i < times && same; i++ {
+		rest := outcomes
+		m.tryAll(l, e, how, func(next *Local[N, M], err error) {
 			again := Outcome[N, M]{Next: next, Sent: m.ctx.sent, Err: err, choices: m.ctx.choices}
 			if same = same && len(rest) > 0 && sameOutcome(rest[0], again); same {
 				rest = rest[1:]
 			}
 		})
-		if !same || len(rest) > 0 {
-			return m.blame(e, errNotDeterministic)
-		}
+		same = same && len(rest) == 0
 	}
-	return nil
+	return same
 }
 
 // Compare handles e at twin, which has the key of l but another history, and
@@ -67,7 +83,7 @@ func (m *Machine[N, M]) CompareGuards(l, twin *Local[N, M]) error {
 
 func (m *Machine[N, M]) tooCoarse(l, twin *Local[N, M]) error {
 	return fmt.Errorf("two histories lead to equal states that go on differently, "+
-		"so an ignored field or a variable of a closure matters:\n\t%s\n\t%s", m.recount(l), m.recount(twin))
+		"so an ignored field, a variable of a closure or the capacity of a shared slice matters:\n\t%s\n\t%s", m.recount(l), m.recount(twin))
 }
 
 func sameOutcome[N, M any](a, b Outcome[N, M]) bool {

@@ -72,7 +72,7 @@ const maxOutcomes = 1 << 20
 // Outcomes returns the steps that e can be at l, one for each way to choose.
 // The ways that defer or do nothing are left out; all says that none was.
 func (m *Machine[N, M]) Outcomes(l *Local[N, M], e Event[M]) (outcomes []Outcome[N, M], all bool) {
-	all = m.tryAll(l, e, false, func(next *Local[N, M], err error) {
+	all = m.tryAll(l, e, tight, func(next *Local[N, M], err error) {
 		o := Outcome[N, M]{Err: err, choices: slices.Clone(m.ctx.choices), names: m.ctx.names}
 		if err == nil {
 			o.Next, o.Sent = new(*next), slices.Clone(m.ctx.sent)
@@ -86,11 +86,11 @@ func (m *Machine[N, M]) Outcomes(l *Local[N, M], e Event[M]) (outcomes []Outcome
 
 // tryAll handles e on a copy of l in each way to choose, and calls step for those
 // that are one, with the details in m.ctx. It reports whether all were.
-func (m *Machine[N, M]) tryAll(l *Local[N, M], e Event[M], rebuild bool, step func(next *Local[N, M], err error)) (all bool) {
+func (m *Machine[N, M]) tryAll(l *Local[N, M], e Event[M], how copying, step func(next *Local[N, M], err error)) (all bool) {
 	all, m.trial.event = true, e
 	made, next := m.trial.made[:0], &m.trial.local
 	for tried, more := 0, true; more; tried++ {
-		err := m.copy(next, l, rebuild)
+		err := m.copy(next, l, how)
 		if tried == maxOutcomes {
 			err = m.blame(e, fmt.Errorf("it can choose in more than %d ways", maxOutcomes))
 		}
@@ -110,8 +110,17 @@ func (m *Machine[N, M]) tryAll(l *Local[N, M], e Event[M], rebuild bool, step fu
 	return all
 }
 
+// copying is a way to copy a node. What a handler does must not depend on which.
+type copying int
+
+const (
+	tight   copying = iota // its slices are full
+	roomy                  // they have spare capacity
+	rebuilt                // it is made again by its history
+)
+
 // copy makes c a node in the state of l that shares nothing with it.
-func (m *Machine[N, M]) copy(c, l *Local[N, M], rebuild bool) error {
+func (m *Machine[N, M]) copy(c, l *Local[N, M], how copying) error {
 	key, n := c.key[:0], c.value
 	if n == nil {
 		n = new(N)
@@ -119,9 +128,12 @@ func (m *Machine[N, M]) copy(c, l *Local[N, M], rebuild bool) error {
 	*c = *l
 	key = append(key, l.key...)
 	c.key, c.value = key, n
-	if !rebuild && !m.sys.Live && !l.shape.Tangled {
-		*n = *l.value
-		m.nodes.Detach(n)
+	if how != rebuilt && !m.sys.Live && !l.shape.Tangled {
+		if *n = *l.value; how == roomy {
+			m.nodes.DetachRoomy(n)
+		} else {
+			m.nodes.Detach(n)
+		}
 		return nil
 	}
 	if m.rerun(c, l, func(*history[M]) {}) != nil {

@@ -49,11 +49,17 @@ func Files(path string) (files []string, err error) {
 	return files, err
 }
 
-// Save writes the trace to a file, unless it is too large to be read back.
+// Save writes the trace to a file, unless it is too large to be read back, or the
+// file holds something else.
 func (t *Trace) Save(path string) error {
 	data := t.Bytes()
 	if len(data) > MaxSize {
 		return fmt.Errorf("%s: the trace needs more than the %d MiB that a file may have", path, MaxSize>>20)
+	}
+	if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() && info.Size() > 0 && filepath.Ext(path) != extension {
+		if _, err := Load(path); err != nil {
+			return fmt.Errorf("%s is there already and is no trace, so it is left alone", path)
+		}
 	}
 	return WriteFile(path, data)
 }

@@ -5,8 +5,6 @@ import (
 	"unsafe"
 )
 
-var errorType = reflect.TypeFor[error]()
-
 func (w *walker) detach(p *plan, v unsafe.Pointer) {
 	if p.flat {
 		return
@@ -21,8 +19,7 @@ func (w *walker) detach(p *plan, v unsafe.Pointer) {
 	case reflect.Array:
 		w.detachElems(p.elem, v, p.typ.Len())
 	case reflect.Interface:
-		// Errors are compared by address, and by custom never change.
-		if slot := reflect.NewAt(p.typ, v).Elem(); p.typ != errorType && !slot.IsNil() {
+		if slot := reflect.NewAt(p.typ, v).Elem(); !slot.IsNil() {
 			held := addressable(slot.Elem())
 			w.detach(w.codec.plan(held.Type()), addressOf(held))
 			slot.Set(held)
@@ -40,10 +37,16 @@ func (w *walker) detachElems(elem *plan, v unsafe.Pointer, n int) {
 
 func (w *walker) detachReference(p *plan, v unsafe.Pointer) {
 	r := regionAt(p, v)
-	if r.at == nil || r.size == 0 || w.keepPointers && p.typ.Kind() == reflect.Pointer {
+	if r.at == nil || w.keepPointers && p.typ.Kind() == reflect.Pointer {
 		return
 	}
 	slot := reflect.NewAt(p.typ, v).Elem()
+	if r.size == 0 {
+		if w.spare > 0 && p.typ.Kind() == reflect.Slice {
+			slot.Set(reflect.MakeSlice(p.typ, r.length, r.length+w.spare))
+		}
+		return
+	}
 	if i, seen := w.visit(r); seen {
 		slot.Set(w.copies[i])
 		return
@@ -56,7 +59,7 @@ func (w *walker) detachReference(p *plan, v unsafe.Pointer) {
 		w.copies = append(w.copies, fresh)
 		w.detach(p.elem, fresh.UnsafePointer())
 	case reflect.Slice:
-		fresh = reflect.MakeSlice(p.typ, r.length, r.length)
+		fresh = reflect.MakeSlice(p.typ, r.length, r.length+w.spare)
 		reflect.Copy(fresh, slot)
 		w.copies = append(w.copies, fresh)
 		w.detachElems(p.elem, fresh.UnsafePointer(), r.length)

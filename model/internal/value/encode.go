@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"encoding/binary"
+	"io"
 	"reflect"
 	"slices"
 	"time"
@@ -13,6 +14,9 @@ import (
 // A time zone fills caches as it is used, and package time compares it by
 // address, so it is known by its name and never copied.
 var locationType = reflect.TypeFor[*time.Location]()
+
+// An error from errors.New never changes, and is told from another by its address.
+var sentinelType = reflect.TypeOf(io.EOF)
 
 // What a reference starts with in a key. Anything higher points back.
 const (
@@ -107,9 +111,15 @@ func (w *walker) encodeReference(p *plan, v unsafe.Pointer) {
 		w.text((*time.Location)(r.at).String())
 		return
 	}
+	if p.typ == sentinelType {
+		w.number(refNew)
+		w.encode(p.elem, r.at) // first, so that keys sort alike in every process
+		w.out = binary.BigEndian.AppendUint64(w.out, uint64(uintptr(r.at)))
+		return
+	}
 	if r.size > 0 {
 		if i, seen := w.visit(r); seen {
-			w.shape.Tangled = true
+			w.shape.Tangled, w.shape.Partial = true, w.shape.Partial || p.typ.Kind() == reflect.Slice
 			w.number(refSeen + i)
 			return
 		}
@@ -223,7 +233,8 @@ func (w *walker) encodeOverlaps() {
 	}
 	slices.SortFunc(overlaps, func(a, b [3]int) int { return slices.Compare(a[:], b[:]) })
 	for _, o := range overlaps {
-		w.shape.Tangled = true
+		// The key leaves out capacity, which here says how far an append reaches.
+		w.shape = Shape{Tangled: true, Partial: true}
 		for _, n := range o {
 			w.number(n)
 		}

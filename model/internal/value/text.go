@@ -53,7 +53,7 @@ func (p *printer) fields(s reflect.Value, yield func(string, reflect.Value)) {
 }
 
 func selfPrinting(v reflect.Value) bool {
-	return v.Type().Implements(reflect.TypeFor[fmt.Stringer]()) || v.Type().Implements(errorType)
+	return v.Type().Implements(reflect.TypeFor[fmt.Stringer]()) || v.Type().Implements(reflect.TypeFor[error]())
 }
 
 // print names the type of a struct or of what an interface holds, if named is

@@ -88,7 +88,7 @@ func (c *Codec) compile(t reflect.Type) *plan {
 	case reflect.Map:
 		p.key, p.elem = c.compile(t.Key()), c.compile(t.Elem())
 	case reflect.Pointer, reflect.Slice:
-		p.flat = t == locationType
+		p.flat = t == locationType || t == sentinelType
 		p.elem = c.compile(t.Elem())
 	case reflect.Array:
 		p.elem = c.compile(t.Elem())
@@ -188,13 +188,20 @@ func (w *Walker[T]) Append(dst []byte, v *T) ([]byte, Shape, error) {
 	return w.out, w.shape, nil
 }
 
-// Detach turns *v, a shallow copy, into a deep one. Errors and the fields left
-// out of the key stay shared.
+// Detach turns *v, a shallow copy, into a deep one. Errors from errors.New and the
+// fields left out of the key stay shared. Its slices have no spare capacity.
 func (w *Walker[T]) Detach(v *T) {
 	if !w.root.flat {
 		w.reset()
 		w.detach(w.root, unsafe.Pointer(v))
 	}
+}
+
+// DetachRoomy is Detach, but leaves spare capacity in every slice.
+func (w *Walker[T]) DetachRoomy(v *T) {
+	w.spare = 8
+	w.Detach(v)
+	w.spare = 0
 }
 
 // Own is Detach for the maps and slices of *v alone: it follows no pointer.
@@ -215,6 +222,7 @@ type walker struct {
 	order   []int
 
 	keepPointers bool
+	spare        int
 }
 
 // A region is the memory behind a pointer, a slice or a map.

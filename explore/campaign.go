@@ -1,0 +1,169 @@
+package explore
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/canvassmc/canvass/explore/internal/store"
+	"github.com/canvassmc/canvass/model"
+	"github.com/canvassmc/canvass/properties"
+)
+
+// An episode is long enough to learn in, yet short enough for many to share out.
+const minEpisodes, maxEpisode = 64, 384
+
+// A campaign hands out episodes, and counts their runs in order.
+type campaign[N, M any] struct {
+	FuzzOptions
+	ctx               context.Context
+	newScheduler      func() Scheduler[N, M]
+	episode, episodes int // the runs in one, and how many this shard has
+	claimed           atomic.Int64
+	quit              atomic.Bool
+
+	mu       sync.Mutex
+	finished map[int][]outcome // episodes that wait for an earlier one
+	counted  int               // episodes
+	result   FuzzResult
+	messages map[int]int
+	met      []bool
+	found    *candidate
+	searched map[ending]int // for a loop
+	memory   *store.Memory
+	reported time.Time
+}
+
+type outcome struct {
+	steps, messages int
+	ending          ending
+	met             []int // the Sometimes that this worker had not met before
+	decisions       []int // if the run may have to be taken again
+	err             error
+}
+
+func (c *campaign[N, M]) work(w *walker[N, M]) error {
+	met := make([]bool, len(w.props))
+	for !c.quit.Load() && c.ctx.Err() == nil {
+		index := int(c.claimed.Add(1)) - 1
+		if index >= c.episodes {
+			break
+		}
+		number := c.Shard - 1 + index*c.Shards
+		w.source.Seed(scramble(c.Seed, uint64(number)), scramble(uint64(number), c.Seed))
+		w.scheduler = c.newScheduler()
+		runs, cut, longest := make([]outcome, 0, min(c.episode, c.Runs-number*c.episode)), 0, 0
+		for len(runs) < cap(runs) && !c.quit.Load() {
+			ending, err := w.walk(c.ctx, c.MaxSteps)
+			if index == 0 && len(runs) == 0 && ending != violating {
+				err = w.verify()
+			}
+			o := outcome{steps: w.steps, messages: w.world.Messages(), ending: ending, err: err}
+			if ending == cutOff {
+				cut++
+			}
+			// A run that is longer than the rest may have gone round a loop.
+			if ending == violating || ending == cutOff && cut <= loopSearches || w.steps > longest {
+				o.decisions, longest = append([]int{}, w.decisions...), max(longest, w.steps)
+			}
+			for i := range w.props {
+				if w.props[i].Kind == properties.KindSometimes && w.monitors[i].met && !met[i] {
+					met[i], o.met = true, append(o.met, i)
+				}
+			}
+			if runs = append(runs, o); err != nil || ending == violating || ending == interrupted {
+				break
+			}
+		}
+		if err := c.merge(w, index, runs); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (c *campaign[N, M]) merge(w *walker[N, M], index int, runs []outcome) error {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	r := &c.result
+	for c.finished[index] = runs; !c.quit.Load() && c.finished[c.counted] != nil; c.counted++ {
+		runs = c.finished[c.counted]
+		delete(c.finished, c.counted)
+		for i := 0; i < len(runs) && c.found == nil; i++ {
+			if runs[i].ending == interrupted {
+				return nil
+			}
+			if err := c.count(w, runs[i]); err != nil {
+				return err
+			}
+		}
+	}
+	if c.Progress != nil && time.Since(c.reported) > 5*time.Millisecond {
+		c.reported = time.Now()
+		c.Progress(Progress{"fuzz", r.Runs, c.memory.Used()})
+	}
+	return nil
+}
+
+// loopSearches is how many runs are searched for a loop, with each kind of ending.
+const loopSearches = 32
+
+func (c *campaign[N, M]) count(w *walker[N, M], o outcome) (err error) {
+	r := &c.result
+	r.Runs, r.Steps = r.Runs+1, r.Steps+o.steps
+	for _, i := range o.met {
+		c.met[i] = true
+	}
+	switch {
+	case o.err != nil:
+		return o.err
+	case o.ending == ended:
+		r.Ended++
+		c.messages[o.messages]++
+	case o.ending == pruned:
+		r.Pruned++
+	case o.ending == cutOff:
+		r.CutOff++
+	default:
+		if c.found, err = w.name(o.decisions, c.MaxSteps); err == nil && c.found.property == "" {
+			err = errNoReplay
+		}
+	}
+	if c.found == nil && o.decisions != nil && c.searched[o.ending] < loopSearches {
+		c.searched[o.ending]++
+		c.found, err = w.findLoop(o.decisions, c.MaxSteps)
+	}
+	if c.found != nil {
+		c.quit.Store(true)
+	}
+	return err
+}
+
+func (c *campaign[N, M]) conclude(m *model.Machine[N, M], props []properties.Property[N, M]) (*FuzzResult, error) {
+	r := &c.result
+	if counts := slices.Sorted(maps.Keys(c.messages)); len(counts) > 0 {
+		r.Messages = Spread{Fewest: counts[0], Most: counts[len(counts)-1]}
+		for below, i := 0, 0; 2*below < r.Ended; i++ {
+			r.Messages.Median, below = counts[i], below+c.messages[counts[i]]
+		}
+	}
+	if c.found != nil {
+		r.Verdict, r.Property = Violated, c.found.property
+		var err error
+		r.Counterexample, err = confirm(c.ctx, m, props, *c.found, !c.NoShrink)
+		return r, err
+	}
+	r.Verdict = NotFound
+	for i, p := range props {
+		if p.Kind == properties.KindSometimes && !c.met[i] {
+			r.Verdict, r.Reason = Incomplete, "no run met "+model.Printable(p.Name)
+		}
+	}
+	if c.counted < c.episodes {
+		r.Verdict, r.Reason = Incomplete, interruption(c.ctx)
+	}
+	return r, nil
+}

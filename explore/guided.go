@@ -17,12 +17,13 @@ func Mix[N, M any]() Scheduler[N, M] {
 	biased, pos := Biased[N, M](), POS[N, M]()
 	return &guided[N, M]{
 		script: script[N, M]{Scheduler: Uniform[N, M]()},
-		others: []Scheduler[N, M]{biased, biased, biased, pos, pos, PCT[N, M]()},
+		rand:   rand.New(rand.NewPCG(1, 1)),
+		others: []Scheduler[N, M]{biased, biased, biased, biased, pos, pos, PCT[N, M]()},
 	}
 }
 
 const (
-	uniformRuns = 12
+	uniformRuns = 32
 	tallies     = 512 // values that share one are counted together
 	maxSights   = 4096
 	maxWay      = 1024 // decisions
@@ -31,7 +32,7 @@ const (
 type guided[N, M any] struct {
 	script[N, M]
 	others []Scheduler[N, M]
-	rand   *rand.Rand
+	rand   *rand.Rand // its own at first, so that those runs are the very ones of Uniform
 	state  model.State[N, M]
 	run    int
 	taken  []int
@@ -51,9 +52,9 @@ type sight struct {
 }
 
 func (g *guided[N, M]) Begin(r *rand.Rand, state model.State[N, M]) {
-	g.rand, g.state, g.taken, g.last, g.all = r, state, g.taken[:0], 0, g.all[:0]
+	g.state, g.taken, g.last, g.all = state, g.taken[:0], 0, g.all[:0]
 	if g.run++; g.run > uniformRuns {
-		g.Scheduler = g.others[r.IntN(len(g.others))]
+		g.rand, g.Scheduler = r, g.others[r.IntN(len(g.others))]
 		if len(g.sights) > 0 && r.IntN(4) > 0 {
 			g.all = append(g.all, g.rareWay()...)
 		}

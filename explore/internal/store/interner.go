@@ -186,16 +186,19 @@ func (t *Interner[K]) grow(need int, s *Scratch) error {
 		room = larger(room)
 	}
 	room = min(room, t.limit)
+	// The index goes first, so that the table is never larger than when it is done.
+	// After an error it is empty, which leads every caller here to try again.
+	t.moving.Lock()
+	defer t.moving.Unlock()
+	Free(t.mem, t.slots)
+	t.index, t.room = index{slots: make([]uint32, 1)}, 0
 	keys, err := Alloc[K](t.mem, room)
 	if err != nil {
 		return err
 	}
-	// Readers go on with each old array while its new one is filled.
 	copy(keys, t.keys[:t.count])
-	t.moving.Lock()
 	Free(t.mem, t.keys)
 	t.keys = keys[:room]
-	t.moving.Unlock()
 	slots, err := Alloc[uint32](t.mem, room/3*4+4)
 	if err != nil {
 		return err
@@ -215,9 +218,6 @@ func (t *Interner[K]) grow(need int, s *Scratch) error {
 			slots[at] = uint32(s.hashes[i])&^next.mask | id
 		}
 	}
-	t.moving.Lock()
-	defer t.moving.Unlock()
-	Free(t.mem, t.slots)
 	t.index, t.room = next, room
 	return nil
 }
@@ -228,7 +228,7 @@ func larger(size int) int {
 	switch {
 	case size < 1<<20:
 		return 2 * size
-	case size < 1<<24:
+	case size < 1<<21:
 		return size + size/2
 	}
 	return size + size/4

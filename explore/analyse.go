@@ -24,7 +24,7 @@ func (a *attempt[N, M]) check() error {
 	}
 	defer func() {
 		for i, p := range a.props {
-			if p.Kind == properties.KindTerminates && a.verdicts[i].Verdict == Holds && !a.ended.Load() {
+			if p.Kind == properties.KindTerminates && a.verdicts[i].Verdict == Holds && !a.cache.Ends() {
 				a.doubt(i, "the bound cuts every run short before it can end, which %s is about")
 			}
 		}
@@ -236,7 +236,8 @@ func (a *attempt[N, M]) measure(out *Costs) error {
 	if out.Dearest, err = a.realize(dearest, true); err != nil {
 		return err
 	}
-	if fewest, cheapest := a.space.Cheapest(prices); cheapest != nil {
+	if a.cache.Ends() {
+		fewest, cheapest := a.space.Cheapest(prices, a.cache.Estimate(prices))
 		out.Fewest = start + fewest
 		out.Cheapest, err = a.realize(cheapest, true)
 	}

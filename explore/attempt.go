@@ -67,7 +67,6 @@ type attempt[N, M any] struct {
 	result   *Result
 	verdicts []Finding     // one for each property, even if they share a name
 	seen     []atomic.Bool // each Sometimes that some state has met
-	ended    atomic.Bool   // some run has
 	settled  []bool        // those met by the end of the last level
 }
 

@@ -50,7 +50,7 @@ func (j *judge[N, M]) Stops(cells []uint32, end bool) (stop, nodesOnly bool) {
 	j.needsLetters = j.reduce && j.looked
 	if end && !stop && j.seeking == nil {
 		// An end state holds a dead letter only behind a live one.
-		j.ended.Store(true)
+		j.cache.NoteEnd(cells)
 		j.end, stop = true, j.fails(true)
 		j.needsLetters = j.needsLetters || j.reduce && j.found
 	}

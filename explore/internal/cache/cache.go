@@ -50,6 +50,7 @@ type Cache[N, M any] struct {
 	steps     table[Step[M]] // beside Memo.transitions
 	used      []uint32       // the transitions that some cell has
 	refuted   []string
+	ends      map[string][]uint32 // the locals that runs end with
 	fault     error
 }
 
@@ -108,6 +109,7 @@ func New[N, M any](m *model.Machine[N, M], start Start[N, M], opts Options[M]) *
 // letters if reduce is set; wide makes room for more cells, after [ErrNarrow].
 func (c *Cache[N, M]) Begin(reduce, wide bool) {
 	c.reduce, c.used, c.refuted, c.Roots = reduce, nil, nil, nil
+	c.ends = map[string][]uint32{}
 	c.Nodes, c.arena, c.arrived = make([]Node, len(c.sites)), &arena{memory: c.Memory}, 0
 	c.arrivals.Store(&arrivals{{}})
 	// Three cells fit a word. Few nodes fit anyway, and a Tally with a chain may not.

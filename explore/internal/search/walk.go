@@ -157,57 +157,6 @@ func (s *Space) Find(judge Judge) (*graph.Lasso, error) {
 	return run, nil
 }
 
-// improve walks on from a state each time it is reached at a lower cost, given
-// the price of each transition, and as long as that is below *ceiling.
-func (w *walk) improve(prices []int, ceiling *int, reach func(at uint32, i, cost int) bool) uint32 {
-	costs, best := []int{0}, []int{0} // of each visit, and of each state
-	defer func() { store.Free(w.mem, costs); store.Free(w.mem, best) }()
-	w.sleepy = true
-	return w.run(w.roots[:1],
-		func(at uint32, i int) bool { return reach(at, i, costs[at]) },
-		func(at, via, to uint32, fresh bool) bool {
-			if fresh {
-				push(w.mem, &best, math.MaxInt)
-			}
-			cost := costs[at] + prices[via]
-			if cost >= min(best[to], *ceiling) {
-				return false
-			}
-			best[to] = cost
-			push(w.mem, &costs, cost)
-			return true
-		})
-}
-
-// Cheapest returns the least cost of a run that ends and such a run, or nil if
-// no run ends.
-func (s *Space) Cheapest(prices []int) (int, *graph.Lasso) {
-	w := s.newWalk("fewest")
-	defer w.close()
-	least, found := math.MaxInt, graph.None
-	w.improve(prices, &least, func(at uint32, i, cost int) bool {
-		if w.ends(i) && cost < least {
-			least, found = cost, at
-		}
-		return false
-	})
-	if found == graph.None {
-		return 0, nil
-	}
-	return least, w.pathTo(found)
-}
-
-// Exceed returns a shortest run that costs more than limit. There must be one.
-func (s *Space) Exceed(prices []int, limit int) *graph.Lasso {
-	w := s.newWalk("counterexample")
-	defer w.close()
-	gains, ceiling := make([]int, len(prices)), math.MaxInt
-	for i, p := range prices {
-		gains[i] = -p
-	}
-	return w.pathTo(w.improve(gains, &ceiling, func(_ uint32, _, gain int) bool { return -gain > limit }))
-}
-
 // Graph returns every state and step, and the states where a run may end. It
 // calls label with each state, in the order of their numbers.
 func (s *Space) Graph(label func(state []uint32)) (g *graph.Graph, end []bool) {

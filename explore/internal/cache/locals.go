@@ -23,6 +23,7 @@ type local[N, M any] struct {
 	// Where keys are partial, what is kept to test them.
 	twins        []*model.Local[N, M]
 	joins, loops int
+	worn         *model.Local[N, M]
 }
 
 // A reaction is the transitions of one local on one event.
@@ -80,6 +81,7 @@ func (s *site[N, M]) react(l *local[N, M], e model.Event[M], letter uint32) *rea
 	l.events, l.known = slices.Insert(l.events, at, key), slices.Insert(l.known, at, r)
 	if l.Partial() {
 		r.outcomes = outcomes
+		s.wear(l, r)
 		for _, twin := range l.twins {
 			s.twinned = append(s.twinned, comparison[N, M]{l, twin, r})
 		}

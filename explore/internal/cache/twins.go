@@ -1,6 +1,12 @@
 package cache
 
-import "github.com/canvassmc/canvass/model"
+import (
+	"bytes"
+	"cmp"
+	"slices"
+
+	"github.com/canvassmc/canvass/model"
+)
 
 // A twin of a local has its key but another history. If the key leaves out
 // something that matters, the two may go on differently, and the search would
@@ -28,6 +34,23 @@ func (s *site[N, M]) noteTwin(l *local[N, M], state *model.Local[N, M], loop boo
 	}
 	for _, r := range l.known {
 		s.twinned = append(s.twinned, comparison[N, M]{l, state, r})
+	}
+}
+
+// wear tries a new event on one more twin, which has been through all the earlier
+// events that lead from l back to l. Those are too many for a twin each, but any of
+// them may leave a mark that the key does not show, as a vote that is counted does.
+func (s *site[N, M]) wear(l *local[N, M], r *reaction[N, M]) {
+	isLoop := func(o model.Outcome[N, M]) bool { return o.Err == nil && bytes.Equal(o.Next.Key(), l.Key()) }
+	if l.worn == nil && !slices.ContainsFunc(r.outcomes, isLoop) {
+		return
+	}
+	outcomes, err := s.machine.Compare(l.Local, cmp.Or(l.worn, l.Local), r.event, r.outcomes)
+	if err != nil {
+		s.report(err)
+	}
+	if i := slices.IndexFunc(outcomes, isLoop); i >= 0 {
+		l.worn = outcomes[i].Next
 	}
 }
 

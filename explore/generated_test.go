@@ -235,6 +235,15 @@ func forSystems(t *testing.T, check func(*rapid.T, table, *reference[cell, int])
 	})
 }
 
+// forSomeSystems is forSystems for a slow check: without -long, it takes every third.
+func forSomeSystems(t *testing.T, check func(*rapid.T, table)) {
+	forSystems(t, func(rt *rapid.T, tb table, ref *reference[cell, int]) {
+		if *long || len(ref.states)%3 == 0 {
+			check(rt, tb)
+		}
+	})
+}
+
 func stem(run *trace.Run) int {
 	if run == nil {
 		return none
@@ -300,7 +309,7 @@ func agree(t *rapid.T, sys cellSystem, p cellProperty, r *explore.Result, want i
 }
 
 func TestAllPropertiesAtOnce(t *testing.T) {
-	forSystems(t, func(rt *rapid.T, tb table, _ *reference[cell, int]) {
+	forSomeSystems(t, func(rt *rapid.T, tb table) {
 		sys, props := tb.system(), tb.properties()
 		for len(props) > 0 {
 			r := must(explore.Check(t.Context(), sys, explore.Options{}, props...))
@@ -349,7 +358,7 @@ func costOf(tb table, run *trace.Run) (total int) {
 
 // A search from the start is the searches from each first step together.
 func TestSearchFromSplitsTheSearch(t *testing.T) {
-	forSystems(t, func(rt *rapid.T, tb table, _ *reference[cell, int]) {
+	forSomeSystems(t, func(rt *rapid.T, tb table) {
 		tb.Bound = 9
 		sys := tb.system()
 		var from []model.Step

@@ -2,13 +2,14 @@ package explore
 
 import (
 	"context"
+	"fmt"
 	"maps"
+	"runtime/metrics"
 	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
 
-	"github.com/canvassmc/canvass/explore/internal/store"
 	"github.com/canvassmc/canvass/model"
 	"github.com/canvassmc/canvass/properties"
 )
@@ -30,23 +31,22 @@ type campaign[N, M any] struct {
 	counted  int               // episodes
 	result   FuzzResult
 	messages map[int]int
-	met      []bool
+	judged   []bool // for each property, as in its monitor
 	found    *candidate
 	searched map[ending]int // for a loop
-	memory   *store.Memory
 	reported time.Time
 }
 
 type outcome struct {
 	steps, messages int
 	ending          ending
-	met             []int // the Sometimes that this worker had not met before
+	judged          []int // the properties that no earlier run of this worker had judged
 	decisions       []int // if the run may have to be taken again
 	err             error
 }
 
 func (c *campaign[N, M]) work(w *walker[N, M]) error {
-	met := make([]bool, len(w.props))
+	judged := make([]bool, len(w.props))
 	for !c.quit.Load() && c.ctx.Err() == nil {
 		index := int(c.claimed.Add(1)) - 1
 		if index >= c.episodes {
@@ -70,8 +70,9 @@ func (c *campaign[N, M]) work(w *walker[N, M]) error {
 				o.decisions, longest = append([]int{}, w.decisions...), max(longest, w.steps)
 			}
 			for i := range w.props {
-				if w.props[i].Kind == properties.KindSometimes && w.monitors[i].met && !met[i] {
-					met[i], o.met = true, append(o.met, i)
+				if w.monitors[i].judged && !judged[i] {
+					judged[i] = true
+					o.judged = append(o.judged, i)
 				}
 			}
 			if runs = append(runs, o); err != nil || ending == violating || ending == interrupted {
@@ -103,7 +104,25 @@ func (c *campaign[N, M]) merge(w *walker[N, M], index int, runs []outcome) error
 	}
 	if c.Progress != nil && time.Since(c.reported) > 5*time.Millisecond {
 		c.reported = time.Now()
-		c.Progress(Progress{"fuzz", r.Runs, c.memory.Used()})
+		c.Progress(Progress{"fuzz", r.Runs, heapInUse()})
+	}
+	return nil
+}
+
+func heapInUse() int64 {
+	sample := []metrics.Sample{{Name: "/memory/classes/heap/objects:bytes"}}
+	metrics.Read(sample)
+	return int64(sample[0].Value.Uint64())
+}
+
+// salvage counts a violating run that an interruption has left waiting for its turn.
+func (c *campaign[N, M]) salvage(w *walker[N, M]) error {
+	for _, index := range slices.Sorted(maps.Keys(c.finished)) {
+		for _, o := range c.finished[index] {
+			if o.ending == violating && c.found == nil {
+				return c.count(w, o)
+			}
+		}
 	}
 	return nil
 }
@@ -114,8 +133,8 @@ const loopSearches = 32
 func (c *campaign[N, M]) count(w *walker[N, M], o outcome) (err error) {
 	r := &c.result
 	r.Runs, r.Steps = r.Runs+1, r.Steps+o.steps
-	for _, i := range o.met {
-		c.met[i] = true
+	for _, i := range o.judged {
+		c.judged[i] = true
 	}
 	switch {
 	case o.err != nil:
@@ -129,12 +148,12 @@ func (c *campaign[N, M]) count(w *walker[N, M], o outcome) (err error) {
 		r.CutOff++
 	default:
 		if c.found, err = w.name(o.decisions, c.MaxSteps); err == nil && c.found.property == "" {
-			err = errNoReplay
+			err = noReplay("a property")
 		}
 	}
 	if c.found == nil && o.decisions != nil && c.searched[o.ending] < loopSearches {
 		c.searched[o.ending]++
-		c.found, err = w.findLoop(o.decisions, c.MaxSteps)
+		c.found, err = w.findLoop(o.decisions, c.MaxSteps, c.judged)
 	}
 	if c.found != nil {
 		c.quit.Store(true)
@@ -143,6 +162,9 @@ func (c *campaign[N, M]) count(w *walker[N, M], o outcome) (err error) {
 }
 
 func (c *campaign[N, M]) conclude(m *model.Machine[N, M], props []properties.Property[N, M]) (*FuzzResult, error) {
+	if err := c.salvage(newWalker(m, props)); err != nil {
+		return nil, err
+	}
 	r := &c.result
 	if counts := slices.Sorted(maps.Keys(c.messages)); len(counts) > 0 {
 		r.Messages = Spread{Fewest: counts[0], Most: counts[len(counts)-1]}
@@ -157,13 +179,33 @@ func (c *campaign[N, M]) conclude(m *model.Machine[N, M], props []properties.Pro
 		return r, err
 	}
 	r.Verdict = NotFound
-	for i, p := range props {
-		if p.Kind == properties.KindSometimes && !c.met[i] {
-			r.Verdict, r.Reason = Incomplete, "no run met "+model.Printable(p.Name)
-		}
-	}
 	if c.counted < c.episodes {
 		r.Verdict, r.Reason = Incomplete, interruption(c.ctx)
+	} else {
+		c.reportUntested(props)
 	}
 	return r, nil
+}
+
+// reportUntested makes the verdict Incomplete if no run has put some property to the test.
+func (c *campaign[N, M]) reportUntested(props []properties.Property[N, M]) {
+	r := &c.result
+	r.Bounded = true
+	for i, p := range slices.Backward(props) {
+		name := model.Printable(p.Name)
+		switch {
+		case c.judged[i] || !mindsCuts(p):
+			continue
+		case p.Kind == properties.KindSometimes:
+			r.Reason = "no run met " + name
+			r.Bounded = r.Bounded && r.Pruned > 0
+		default:
+			r.Reason = fmt.Sprintf("no run could be judged for %s: the bound cut %d short, and the step limit %d", name, r.Pruned, r.CutOff)
+			r.Bounded = r.Bounded && r.Pruned+r.CutOff > 0
+			r.Unjudged = append(r.Unjudged, p.Name)
+		}
+		r.Verdict = Incomplete
+	}
+	slices.Reverse(r.Unjudged)
+	r.Bounded = r.Bounded && r.Verdict == Incomplete
 }

@@ -1,6 +1,7 @@
 package explore
 
 import (
+	"cmp"
 	"context"
 	"math"
 	"slices"
@@ -23,8 +24,8 @@ type Options struct {
 	MaxStates int
 	// MaxDepth caps the steps from the start, unless it is 0. It implies NoReduce.
 	MaxDepth int
-	// MaxMemory caps the bytes that the process takes on during the search; 0 means
-	// three quarters of what the machine or container has free.
+	// MaxMemory caps the bytes that this search holds; 0 means three quarters of what
+	// the machine or container has free.
 	MaxMemory int64
 	// From lists steps to take first; the search covers the runs that start so.
 	From []model.Step
@@ -39,24 +40,30 @@ type Result struct {
 	// which may leave others Incomplete.
 	Findings []Finding
 
-	// Property is the one violated, and Counterexample the run that does it. A
-	// Sometimes that is never met has none.
+	// Property is the one violated, and Counterexample the run that does it. There
+	// is none for a Sometimes that is never met, or if a cap fell before the run could
+	// be rebuilt.
 	Property       string
 	Counterexample *trace.Run
 	// Shortest says that no run violates Property in fewer steps, or gets to a
 	// loop that does in fewer.
 	Shortest bool
 
-	// Reason says what stopped an incomplete search.
+	// Reason says why the verdict is Incomplete, or why a violation has no run.
 	Reason string
-	// Capped says that it was MaxStates or MaxDepth.
+	// Capped says that MaxStates or MaxDepth stopped the search.
 	Capped bool
+	// Bounded says that the search finished, and that only the system's bound leaves
+	// some properties Incomplete.
+	Bounded bool
 	// Assumes lists the bounds and the fairness that the verdict rests on.
 	Assumes []string
 
 	// The states within Depth steps of the start, which are all if the search got
 	// to its end, and the steps that it finished taking from them.
 	States, Transitions, Depth int
+	// Cut counts the steps from those states that were not taken, for the bound.
+	Cut int
 	// Reduced says that dead letters were dropped, which lowers those counts.
 	Reduced bool
 }
@@ -68,14 +75,16 @@ func Check[N, M any](ctx context.Context, sys model.System[N, M], opts Options, 
 		return nil, err
 	}
 	result, err := c.run((*attempt[N, M]).check)
-	if err != nil || result.Counterexample == nil || result.Shortest {
+	if err != nil || result.Counterexample == nil || result.Shortest || !result.Reduced {
 		return result, err
 	}
 	// Dead letters had to be put back into the run, so another may be shorter. That
 	// is worth a moment, but not a long search.
 	const moment = 2_000_000
-	opts.NoReduce, opts.MaxStates = true, moment
-	if plain, err := Check(ctx, sys, opts, named(props, result.Property)...); err == nil && plain.Property == result.Property {
+	opts.NoReduce = true
+	opts.MaxStates = min(cmp.Or(opts.MaxStates, moment), moment)
+	plain, err := Check(ctx, sys, opts, named(props, result.Property)...)
+	if err == nil && plain.Property == result.Property && plain.Shortest {
 		result.Counterexample, result.Shortest = plain.Counterexample, true
 	}
 	return result, nil
@@ -120,7 +129,7 @@ func assumptions[N, M any](sys *model.System[N, M], props []properties.Property[
 	if sys.Bound.Name != "" {
 		list = append(list, "the bound: "+model.Printable(sys.Bound.Name))
 	}
-	if !slices.ContainsFunc(props, func(p properties.Property[N, M]) bool { return p.Liveness() }) {
+	if !slices.ContainsFunc(props, func(p properties.Property[N, M]) bool { return p.Liveness() || p.Kind == properties.KindAtRest }) {
 		return list
 	}
 	fair := []string{"weak fairness of deliveries"}
@@ -135,5 +144,5 @@ func assumptions[N, M any](sys *model.System[N, M], props []properties.Property[
 			fair = append(fair, model.Printable(a.Name))
 		}
 	}
-	return append(list, strings.Join(fair, ", of ")+"; a run ends only where no step is left but faults")
+	return append(list, strings.Join(fair, ", of ")+"; other actions, and faults, may never happen")
 }

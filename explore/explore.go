@@ -27,7 +27,8 @@ type Verdict string
 const (
 	Holds    Verdict = "holds"
 	Violated Verdict = "violated"
-	// Incomplete says that a cap stopped the search before it had an answer.
+	// Incomplete says that a cap stopped the search before it had an answer, or that
+	// the system's runs leave a property open or untested.
 	Incomplete Verdict = "incomplete"
 	// NotFound is the most that a random search can say.
 	NotFound Verdict = "not-found"
@@ -49,6 +50,10 @@ type Finding struct {
 	Verdict  Verdict
 	// Witness is a run that meets a [properties.Sometimes].
 	Witness *trace.Run
+	// Reason says why a finished search leaves the property Incomplete.
+	Reason string
+	// CutRun is a shortest run that the system's bound cuts short, if that is why.
+	CutRun *trace.Run
 }
 
 // prepare checks a question before any search.
@@ -58,7 +63,7 @@ func prepare[N, M any](sys model.System[N, M], props []properties.Property[N, M]
 		switch {
 		case strings.TrimSpace(p.Name) == "" || p.Name == Panic:
 			return nil, fmt.Errorf("a property cannot be named %q", p.Name)
-		case p.Check == nil && p.Goal == nil && p.Cost == nil && p.Link == nil,
+		case p.Check == nil && p.Goal == nil && p.Cost == nil && p.Link == nil && p.Kind != properties.KindTerminates,
 			p.Kind == 0, p.Kind == properties.KindLeadsTo && p.Trigger == nil:
 			return nil, fmt.Errorf("the property %s has no function to call", p.Name)
 		case p.Kind == properties.KindChain:

@@ -116,7 +116,7 @@ func TestFairnessIsOfSteps(t *testing.T) {
 	expect(t, sys, want{verdict: explore.Violated, loop: 2, text: "does F"}, done)
 	sys.Actions[1].Do = func(_ *toyContext, n *toy) { n.N, n.Flag = n.N^1, true }
 	expect(t, sys, want{verdict: explore.Holds}, done)
-	sys.Actions[1].Fair = false
+	sys.Actions[0].Fair, sys.Actions[1].Fair = true, false
 	expect(t, sys, want{verdict: explore.Violated, loop: 2, text: "does U"}, done)
 }
 
@@ -257,7 +257,7 @@ func TestABoundThatCutsEveryRunProvesNoLiveness(t *testing.T) {
 		properties.Eventually("p", flagged(1)), properties.EventuallyAlways("p", flagged(1)),
 		properties.LeadsTo("p", two, flagged(1)), properties.Terminates[toy, string]("p", nil),
 	} {
-		expect(t, sys, want{verdict: explore.Incomplete, text: "the bound cuts every run short"}, p)
+		expect(t, sys, want{verdict: explore.Incomplete, text: "the bound cuts 1 run short while p is still open"}, p)
 	}
 	expect(t, sys, want{verdict: explore.Holds}, properties.Eventually("two", two))
 }
@@ -329,7 +329,7 @@ func TestAnEndlessModelSaysWhatGrows(t *testing.T) {
 	caps := explore.Options{MaxMemory: 32 << 20}
 	expect(t, model.System[diary, int]{Nodes: 1, Actions: []model.Action[diary, int]{{
 		Name: "write", Do: func(_ *model.Context[int], n *diary) { n.Awake, n.Log = !n.Awake, append(n.Log, 0) },
-	}}}, want{verdict: explore.Incomplete, text: "used up its memory; the model may be endless, for the field Log of node 1", caps: caps})
+	}}}, want{verdict: explore.Incomplete, text: "used up its memory; the field Log of node 1", caps: caps})
 	expect(t, toySystem{Nodes: 2,
 		Actions: []toyAction{{Name: "nag", When: only(1), Do: func(c *toyContext, _ *toy) { c.Send(2, "ping") }}},
 		Receive: func(c *toyContext, _ *toy, _ model.ID, _ string) { c.Defer() },

@@ -7,7 +7,6 @@ import (
 	"runtime"
 
 	"github.com/canvassmc/canvass/explore/internal/search"
-	"github.com/canvassmc/canvass/explore/internal/store"
 	"github.com/canvassmc/canvass/model"
 	"github.com/canvassmc/canvass/properties"
 	"github.com/canvassmc/canvass/trace"
@@ -38,9 +37,13 @@ func DefaultRuns(nodes int) int { return max(8, min(100_000, 6_400_000/max(nodes
 // that violates a property.
 type FuzzResult struct {
 	// Verdict is never [Holds]. It is [Incomplete], with a Reason, if the campaign
-	// was stopped or never met a Sometimes.
+	// was stopped, never met a Sometimes, or could not judge some property.
 	Verdict Verdict
 	Reason  string
+	// Unjudged names the claims about whole runs that no run went far enough to judge.
+	Unjudged []string
+	// Bounded says that only the system's bound, or MaxSteps, leaves it Incomplete.
+	Bounded bool
 
 	Property       string
 	Counterexample *trace.Run
@@ -80,7 +83,7 @@ func Fuzz[N, M any](ctx context.Context, sys model.System[N, M], newScheduler fu
 	c := &campaign[N, M]{
 		FuzzOptions: opts, ctx: ctx, newScheduler: newScheduler, episode: min(max(opts.Runs/minEpisodes, 1), maxEpisode),
 		finished: map[int][]outcome{}, messages: map[int]int{}, searched: map[ending]int{},
-		met: make([]bool, len(props)),
+		judged: make([]bool, len(props)),
 	}
 	episodes := (opts.Runs-1)/c.episode + 1
 	if opts.Shard > episodes {
@@ -91,9 +94,6 @@ func Fuzz[N, M any](ctx context.Context, sys model.System[N, M], newScheduler fu
 		// Runs leave almost nothing alive, so the collector would run all the time.
 		// This is never touched, and takes no real memory.
 		defer runtime.KeepAlive(make([]byte, 32<<20))
-	}
-	if opts.Progress != nil {
-		c.memory = store.NewMemory(0)
 	}
 	err = search.Parallel(min(opts.Workers, c.episodes), &c.quit, func(int) error { return c.work(newWalker(m.Fork(), props)) })
 	if err != nil {

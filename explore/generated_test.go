@@ -1,6 +1,7 @@
 package explore_test
 
 import (
+	"context"
 	"errors"
 	"flag"
 	"math/rand/v2"
@@ -38,38 +39,40 @@ const cellStates, cellMessages = 3, 3
 
 // A way is one way to handle an event. An event with none is ignored.
 type way struct {
-	Defer bool
-	Next  int
-	Sends [][2]int // to, message
+	Defer, Panic bool
+	Next         int
+	Sends        [][2]int // to, message
 }
 
 // A table is a system. All that would add to the messages in flight burns fuel.
 type table struct {
-	Network       model.Network
-	Crashes, Fuel int
-	Recovers      bool
-	Bound         int
-	Fair          [2]bool
-	Start         [][2]int                             // node 1's sends
-	Actions       [][2][cellStates][]way               // by node
-	Receive       [][cellStates][cellMessages][]way    // by node
-	Truth         [3][cellStates * cellStates * 2]bool // three predicates on states
-	Links         [cellMessages]properties.Link
-	Limit         int
-	Prices        [cellMessages + 1]int
-	Inspects      bool // the predicates look at the messages in flight
-	Prefix        []int
+	Network        model.Network
+	Crashes, Fuel  int
+	Recovers, Live bool
+	Bound          int
+	Fair           [2]bool
+	Start          [][2]int                             // node 1's sends
+	Actions        [][2][cellStates][]way               // by node
+	Receive        [][cellStates][cellMessages][]way    // by node
+	Truth          [3][cellStates * cellStates * 2]bool // three predicates on states
+	Links          [cellMessages]properties.Link
+	Limit          int
+	Prices         [cellMessages + 1]int
+	Inspects       bool // the predicates look at the messages in flight
+	Prefix         []int
 }
 
 // tables draws the shape of a system, and a seed for its rules. Left to rapid's
 // taste for small numbers, most rules would do nothing.
 var tables = rapid.Custom(func(t *rapid.T) table {
-	nodes := 3 - rapid.IntRange(0, 2).Draw(t, "fewer nodes")
+	// From four nodes on, the search packs its states more tightly, and from seven in
+	// more words.
+	nodes := rapid.SampledFrom([]int{3, 2, 4, 3, 1, 5, 2, 7}).Draw(t, "nodes")
 	r := rand.New(rand.NewPCG(rapid.Uint64().Draw(t, "rules"), uint64(nodes)))
 	oneIn := func(n int, what string) bool { return (rapid.IntRange(0, 1<<20).Draw(t, what)+r.IntN(n))%n == 0 }
 	tb := table{
 		Network:  model.Network{Unordered: oneIn(2, "unordered"), Lossy: oneIn(4, "lossy"), Duplicating: oneIn(5, "duplicating")},
-		Recovers: oneIn(2, "recovers"), Inspects: oneIn(5, "inspects"),
+		Recovers: oneIn(2, "recovers"), Inspects: oneIn(5, "inspects"), Live: oneIn(6, "live"),
 		Fuel: 1 + r.IntN(2), Bound: r.IntN(10), Fair: [2]bool{r.IntN(2) == 0, r.IntN(2) == 0}, Limit: 1 + r.IntN(4),
 	}
 	if oneIn(4, "crashes") {
@@ -83,9 +86,11 @@ var tables = rapid.Custom(func(t *rapid.T) table {
 	}
 	// Letters die where nodes only ever move on.
 	forward, density := oneIn(2, "forward"), 2+r.IntN(3)
+	panics := oneIn(8, "panics")
 	ways := func(state int, mayDefer bool) (list []way) {
 		for range []int{1, 1, 2, 0, 0, 0, 0}[r.IntN(2+density)] {
 			w := way{Defer: mayDefer && r.IntN(8) == 0, Next: r.IntN(cellStates), Sends: sends()}
+			w.Panic = panics && r.IntN(8) == 0
 			if forward {
 				w.Next = max(w.Next, state)
 			}
@@ -96,8 +101,11 @@ var tables = rapid.Custom(func(t *rapid.T) table {
 	tb.Start, tb.Actions, tb.Receive = sends(), make([][2][cellStates][]way, nodes), make([][cellStates][cellMessages][]way, nodes)
 	for i := range nodes {
 		for s := range cellStates {
-			tb.Actions[i][r.IntN(2)][s] = ways(s, false)
-			if r.IntN(4) == 0 {
+			// With many nodes, few may act, or the system would be too large.
+			if r.IntN(nodes) < 3 && (nodes <= 3 || r.IntN(2) == 0) {
+				tb.Actions[i][r.IntN(2)][s] = ways(s, false)
+			}
+			if nodes <= 3 && r.IntN(4) == 0 {
 				tb.Actions[i][r.IntN(2)][s] = ways(s, false)
 			}
 			for m := range cellMessages {
@@ -124,6 +132,9 @@ func (tb table) system() cellSystem {
 			return
 		}
 		w := ways[model.Pick(c, []int{0, 1}[:len(ways)])]
+		if w.Panic {
+			panic("planted")
+		}
 		if w.Defer {
 			c.Defer()
 			return
@@ -145,7 +156,7 @@ func (tb table) system() cellSystem {
 		freeToAnswer = 0
 	}
 	sys := cellSystem{
-		Nodes: len(tb.Actions), Network: tb.Network, Crashes: tb.Crashes,
+		Nodes: len(tb.Actions), Network: tb.Network, Crashes: tb.Crashes, Live: tb.Live,
 		Init: func(c *model.Context[int], n *cell) {
 			if n.Fuel = tb.Fuel; c.Self() == 1 {
 				for _, s := range tb.Start {
@@ -174,6 +185,11 @@ func (tb table) system() cellSystem {
 		sys.Bound = model.Bound[cell, int]{Name: "links", State: func(s cellState) bool { return len(s.InFlight()) <= 2 }}
 	}
 	return sys
+}
+
+func (tb table) defers(self model.ID, n cell, m int) bool {
+	ways := tb.Receive[self-1][n.State][m]
+	return len(ways) > 0 && !slices.ContainsFunc(ways, func(w way) bool { return !w.Defer })
 }
 
 func (tb table) cost(e model.Event[int], sent []*model.Envelope[int]) (cost int) {
@@ -205,7 +221,9 @@ func (tb table) properties() []cellProperty {
 	return []cellProperty{
 		properties.Always("always", check),
 		properties.AtEnd("at-end", check),
+		properties.AtRest("at-rest", check),
 		properties.Terminates("terminates", check),
+		properties.Terminates[cell, int]("never-jams", nil),
 		properties.Sometimes("sometimes", truth(1)),
 		properties.Eventually("eventually", truth(1)),
 		properties.EventuallyAlways("eventually-always", truth(2)),
@@ -222,7 +240,8 @@ func shareSmallSystems(t *testing.T) {
 	t.Cleanup(func() { search.Batch = usual })
 }
 
-// forSystems calls check with generated systems, small enough for brute force.
+// forSystems calls check with generated systems, small enough for brute force. Some
+// of them panic.
 func forSystems(t *testing.T, check func(*rapid.T, table, *reference[cell, int])) {
 	shareSmallSystems(t)
 	rapid.Check(t, func(t *rapid.T) {
@@ -231,16 +250,18 @@ func forSystems(t *testing.T, check func(*rapid.T, table, *reference[cell, int])
 		if ref == nil {
 			t.Skip("too large")
 		}
+		ref.defers = tb.defers
 		check(t, tb, ref)
 	})
 }
 
-// forSomeSystems is forSystems for a slow check: without -long, it takes every third.
-func forSomeSystems(t *testing.T, check func(*rapid.T, table)) {
+// forCalmSystems is forSystems without those that panic.
+func forCalmSystems(t *testing.T, check func(*rapid.T, table, *reference[cell, int])) {
 	forSystems(t, func(rt *rapid.T, tb table, ref *reference[cell, int]) {
-		if *long || len(ref.states)%3 == 0 {
-			check(rt, tb)
+		if ref.panics != none {
+			rt.Skip("it panics")
 		}
+		check(rt, tb, ref)
 	})
 }
 
@@ -254,6 +275,11 @@ func stem(run *trace.Run) int {
 func TestEngineAgreesWithReference(t *testing.T) {
 	seen := map[string]int{}
 	forSystems(t, func(rt *rapid.T, tb table, ref *reference[cell, int]) {
+		if ref.panics != none {
+			agreeOnPanic(t.Context(), rt, tb, ref)
+			seen["panic"]++
+			return
+		}
 		sys := tb.system()
 		plain := must(explore.Check(t.Context(), sys, explore.Options{NoReduce: true, Workers: 4}))
 		if got := (counts{plain.States, plain.Transitions, plain.Depth}); got != ref.counts() {
@@ -262,61 +288,102 @@ func TestEngineAgreesWithReference(t *testing.T) {
 		for _, p := range tb.properties() {
 			judge := ref
 			if p.Kind == properties.KindChain {
-				if judge = newReference(sys, &p, 4000); judge == nil {
-					continue
-				}
+				judge = newReference(sys, &p, 4000)
 			}
-			want := judge.shortest(p)
+			if judge == nil {
+				continue
+			}
 			for _, noReduce := range []bool{true, false} {
 				r := must(explore.Check(t.Context(), sys, explore.Options{NoReduce: noReduce, Workers: 1}, p))
-				agree(rt, sys, p, r, want)
+				agree(rt, judge, p, r)
 				again := must(explore.Check(t.Context(), sys, explore.Options{NoReduce: noReduce, Workers: 4}, p))
 				if summary(r) != summary(again) {
 					rt.Fatalf("%s with one worker:\n%s\nwith four:\n%s", p.Name, summary(r), summary(again))
 				}
-				if r.Verdict != explore.Incomplete {
-					seen[p.Name+" "+string(r.Verdict)]++
-				}
-				if r.Verdict == explore.Holds && r.States < plain.States && p.Kind == properties.KindAlways {
-					seen["reduced"]++
-				}
-				if r.Counterexample != nil && r.Counterexample.Loop > 0 {
-					seen[p.Name+" loops"]++
+				for _, outcome := range outcomes(tb, p, r, plain) {
+					seen[outcome]++
 				}
 			}
 		}
 	})
-	// Each of nine properties holds and fails, four have loops, and some system shrinks.
-	if t.Log(seen); len(seen) < 9*2+4+1 && !testing.Short() {
-		t.Error("the generator misses some outcome")
+	wanted := []string{"panic", "reduced", "live", "packed", "terminates loops", "eventually loops", "eventually-always loops", "leads-to loops"}
+	for _, p := range (table{}).properties() {
+		wanted = append(wanted, p.Name+" holds", p.Name+" violated")
+		if !slices.Contains([]string{"always", "cost", "chain"}, p.Name) {
+			wanted = append(wanted, p.Name+" incomplete")
+		}
+	}
+	t.Log(seen)
+	for _, outcome := range wanted {
+		if seen[outcome] == 0 && !testing.Short() {
+			t.Errorf("the generator never gives %q", outcome)
+		}
 	}
 }
 
-func agree(t *rapid.T, sys cellSystem, p cellProperty, r *explore.Result, want int) {
-	run, violated := r.Counterexample, want != none
+// outcomes names what a result shows, so that a test can tell that it has seen all kinds.
+func outcomes(tb table, p cellProperty, r, plain *explore.Result) []string {
+	names := []string{p.Name + " " + string(r.Verdict)}
+	for name, shown := range map[string]bool{
+		"reduced":         r.Verdict == explore.Holds && r.States < plain.States && p.Kind == properties.KindAlways,
+		"live":            tb.Live && r.States > 20,
+		"packed":          len(tb.Actions) > 3 && r.States > 20,
+		p.Name + " loops": r.Counterexample != nil && r.Counterexample.Loop > 0,
+	} {
+		if shown {
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
+func agreeOnPanic(ctx context.Context, t *rapid.T, tb table, ref *reference[cell, int]) {
+	for _, opts := range everyWay {
+		r := must(explore.Check(ctx, tb.system(), opts))
+		if r.Property != explore.Panic || r.Shortest && stem(r.Counterexample) != ref.panics || opts.NoReduce && !r.Shortest {
+			t.Fatalf("%s, want a panic after %d steps", summary(r), ref.panics)
+		}
+	}
+}
+
+func agree(t *rapid.T, ref *reference[cell, int], p cellProperty, r *explore.Result) {
+	steps, run := ref.shortest(p), r.Counterexample
+	found, missing := explore.Violated, explore.Holds
 	if p.Kind == properties.KindSometimes {
-		run, violated = r.Findings[0].Witness, !violated
+		found, missing = missing, found
+		run = r.Findings[0].Witness
 	}
-	if r.Verdict == explore.Incomplete && sys.Bound.Name == "" || (r.Verdict == explore.Violated) != violated {
-		t.Fatalf("%s: %s, but the reference has %d steps", p.Name, summary(r), want)
+	verdict, exact := found, !r.Reduced || r.Shortest
+	if steps == none {
+		verdict = missing
+		if open, cutAfter := ref.undecided(p); open {
+			verdict, steps = explore.Incomplete, cutAfter
+			run = r.Findings[0].CutRun
+		}
 	}
-	if exact := !r.Reduced || r.Shortest; stem(run) < want || exact && stem(run) != want {
-		t.Fatalf("%s: %s, want %d steps", p.Name, summary(r), want)
+	if r.Verdict != verdict || r.Bounded != (verdict == explore.Incomplete && run != nil) {
+		t.Fatalf("%s: %s, want %s after %d steps", p.Name, summary(r), verdict, steps)
+	}
+	if stem(run) < steps || exact && stem(run) != steps {
+		t.Fatalf("%s: %s\n%v\nwant %d steps", p.Name, summary(r), run, steps)
 	}
 	if run != nil {
-		must(explore.Replay(sys, must(trace.Parse("generated", run.Bytes())), p))
+		must(explore.Replay(ref.sys, must(trace.Parse("generated", run.Bytes())), p))
 	}
 }
 
 func TestAllPropertiesAtOnce(t *testing.T) {
-	forSomeSystems(t, func(rt *rapid.T, tb table) {
+	forCalmSystems(t, func(rt *rapid.T, tb table, _ *reference[cell, int]) {
 		sys, props := tb.system(), tb.properties()
+		alone := map[string]explore.Verdict{}
+		for _, p := range props {
+			alone[p.Name] = must(explore.Check(t.Context(), sys, explore.Options{NoReduce: true}, p)).Verdict
+		}
 		for len(props) > 0 {
 			r := must(explore.Check(t.Context(), sys, explore.Options{}, props...))
-			for i, f := range r.Findings {
-				alone := must(explore.Check(t.Context(), sys, explore.Options{NoReduce: true}, props[i]))
-				if f.Verdict != alone.Verdict && (f.Verdict != explore.Incomplete || r.Verdict != explore.Violated) {
-					rt.Fatalf("%s: %s with the others, and %s alone", f.Property, f.Verdict, alone.Verdict)
+			for _, f := range r.Findings {
+				if f.Verdict != alone[f.Property] && (f.Verdict != explore.Incomplete || r.Verdict != explore.Violated) {
+					rt.Fatalf("%s: %s with the others, and %s alone", f.Property, f.Verdict, alone[f.Property])
 				}
 			}
 			props = slices.DeleteFunc(props, func(p cellProperty) bool { return r.Property == "" || p.Name == r.Property })
@@ -325,7 +392,7 @@ func TestAllPropertiesAtOnce(t *testing.T) {
 }
 
 func TestCostAgreesWithReference(t *testing.T) {
-	forSystems(t, func(rt *rapid.T, tb table, ref *reference[cell, int]) {
+	forCalmSystems(t, func(rt *rapid.T, tb table, ref *reference[cell, int]) {
 		fewest, most := ref.costs(tb.cost)
 		for _, noReduce := range []bool{true, false} {
 			c := must(explore.Cost(t.Context(), tb.system(), explore.Options{NoReduce: noReduce, Workers: 4}, tb.cost))
@@ -358,8 +425,10 @@ func costOf(tb table, run *trace.Run) (total int) {
 
 // A search from the start is the searches from each first step together.
 func TestSearchFromSplitsTheSearch(t *testing.T) {
-	forSomeSystems(t, func(rt *rapid.T, tb table) {
-		tb.Bound = 9
+	forCalmSystems(t, func(rt *rapid.T, tb table, _ *reference[cell, int]) {
+		if tb.system().Bound.Name != "" {
+			rt.Skip("a first step may go beyond the bound")
+		}
 		sys := tb.system()
 		var from []model.Step
 		for _, k := range tb.Prefix[1:] {
@@ -367,7 +436,7 @@ func TestSearchFromSplitsTheSearch(t *testing.T) {
 				from = append(from, next[k%len(next)])
 			}
 		}
-		for _, p := range tb.properties() {
+		for _, p := range rapid.Permutation(tb.properties()).Draw(rt, "properties")[:3] {
 			violated := func(steps ...model.Step) bool {
 				r := must(explore.Check(t.Context(), sys, explore.Options{From: slices.Concat(from, steps)}, p))
 				return (r.Verdict == explore.Violated) != (p.Kind == properties.KindSometimes)
@@ -387,7 +456,7 @@ func TestRandomSearchFindsOnlyWhatIsThere(t *testing.T) {
 		explore.Mix[cell, int], explore.Uniform[cell, int], explore.PCT[cell, int], explore.POS[cell, int], explore.Biased[cell, int],
 	}
 	found, there, loops := 0, 0, 0
-	forSystems(t, func(rt *rapid.T, tb table, _ *reference[cell, int]) {
+	forCalmSystems(t, func(rt *rapid.T, tb table, _ *reference[cell, int]) {
 		sys, props := tb.system(), tb.properties()
 		p := rapid.SampledFrom(props).Draw(rt, "property")
 		scheduler := schedulers[rapid.IntRange(0, len(schedulers)-1).Draw(rt, "scheduler")]

@@ -1,25 +1,29 @@
 package explore
 
 import (
+	"github.com/canvassmc/canvass/explore/internal/cache"
+	"github.com/canvassmc/canvass/explore/internal/search"
 	"github.com/canvassmc/canvass/model"
 	"github.com/canvassmc/canvass/properties"
 )
 
-// A judge shows the states of a search to the properties, for one goroutine.
+// A judge shows the states of a search to the properties, for one goroutine. The mark
+// of a state that violates a property, or meets a Sometimes, is that property's index.
 type judge[N, M any] struct {
 	*attempt[N, M]
 	state  model.State[N, M]
 	cells  []uint32
 	locals []*model.Local[N, M]
+	marks  []search.Mark
 
-	// seeking, if set, is all that the judge stops at.
-	seeking func(model.State[N, M]) bool
-
-	// Of the last state shown:
-	looked, found bool // a property asked for the messages in flight, and got some
-	needsLetters  bool // so its answer may have missed the dead letters
-	end           bool
+	// Since the last state was shown, a property has asked for the messages in flight,
+	// and has got some.
+	looked, found bool
 }
+
+// needsLetters is the mark of a state in which a property may have missed the dead
+// letters.
+func (a *attempt[N, M]) needsLetters() search.Mark { return search.Mark(len(a.props)) }
 
 func (a *attempt[N, M]) newJudge() *judge[N, M] {
 	j := &judge[N, M]{attempt: a, locals: make([]*model.Local[N, M], len(a.cache.Nodes))}
@@ -34,7 +38,8 @@ func (a *attempt[N, M]) newJudge() *judge[N, M] {
 }
 
 func (j *judge[N, M]) show(cells []uint32) {
-	j.cells, j.looked, j.found = cells, false, false
+	j.cells = cells
+	j.looked, j.found = false, false
 	j.cache.Locals(cells, j.locals)
 }
 
@@ -43,38 +48,80 @@ func (j *judge[N, M]) Within(cells []uint32) bool {
 	return j.machine.System().Bound.State(j.state)
 }
 
-func (j *judge[N, M]) Stops(cells []uint32, end bool) (stop, nodesOnly bool) {
+func (j *judge[N, M]) Judge(cells []uint32, flags cache.Flags) search.Verdict {
 	j.show(cells)
-	j.end = false
-	stop = j.fails(false)
-	j.needsLetters = j.reduce && j.looked
-	if end && !stop && j.seeking == nil {
-		// An end state holds a dead letter only behind a live one.
+	j.marks = j.marks[:0]
+	ends, rests := flags&cache.Forced == 0, flags&cache.Due == 0
+	if ends {
 		j.cache.NoteEnd(cells)
-		j.end, stop = true, j.fails(true)
-		j.needsLetters = j.needsLetters || j.reduce && j.found
 	}
-	return stop || j.needsLetters, !j.looked
-}
-
-// fails evaluates the properties of all states, or those of end states. A panic
-// stops the search, and the replay then reports it.
-func (j *judge[N, M]) fails(end bool) (stop bool) {
-	defer func() { stop = recover() != nil || stop }()
-	if j.seeking != nil {
-		return j.seeking(j.state)
+	if rests && !j.rested.Load() {
+		j.rested.Store(true)
 	}
+	nodesOnly := true
 	for i := range j.props {
-		switch p := &j.props[i]; {
-		case p.Check != nil && end == (p.Kind != properties.KindAlways):
-			if p.Check(j.state) != nil {
-				return true
-			}
-		case p.Kind == properties.KindSometimes && !end && !j.settled[i]:
-			if p.Goal(j.state) {
-				j.seen[i].Store(true)
-			}
+		p := &j.props[i]
+		if !judgedIn(p.Kind, ends, rests) || j.met[i] {
+			continue
+		}
+		j.looked, j.found = false, false
+		marked, stop := j.ask(i, flags)
+		nodesOnly = nodesOnly && !j.looked
+		switch {
+		case j.mayMissLetters(p.Kind):
+			return search.Verdict{Marks: append(j.marks, j.needsLetters()), Stop: true}
+		case stop:
+			return search.Verdict{Marks: append(j.marks, search.Mark(i)), Stop: true}
+		case marked:
+			j.marks = append(j.marks, search.Mark(i))
 		}
 	}
-	return false
+	return search.Verdict{Marks: j.marks, NodesOnly: nodesOnly}
+}
+
+// judgedIn reports whether a single state can decide a kind of property, given
+// whether a run ends there and whether it rests.
+func judgedIn(kind properties.Kind, ends, rests bool) bool {
+	switch kind {
+	case properties.KindAlways, properties.KindSometimes, properties.KindChain:
+		return true
+	case properties.KindAtEnd, properties.KindTerminates:
+		return ends
+	case properties.KindAtRest:
+		return rests
+	default:
+		return false
+	}
+}
+
+// mayMissLetters reports whether the property just asked could have answered
+// otherwise with the dead letters in place.
+func (j *judge[N, M]) mayMissLetters(kind properties.Kind) bool {
+	if kind == properties.KindAlways || kind == properties.KindSometimes {
+		return j.reduce && j.looked
+	}
+	// Where nothing is left to deliver, a dead letter can only be behind a live one.
+	return j.reduce && j.found
+}
+
+// ask evaluates property i in the state shown. A panic stops the search, and the
+// replay then reports it.
+func (j *judge[N, M]) ask(i int, flags cache.Flags) (marked, stop bool) {
+	p := &j.props[i]
+	defer func() {
+		if recover() != nil {
+			j.panicked[i].Store(true)
+			stop = true
+		}
+	}()
+	switch {
+	case p.Kind == properties.KindSometimes:
+		return p.Goal(j.state), false
+	case p.Kind == properties.KindChain:
+		chain := j.cache.Exceeded(j.cells)
+		return false, chain >= 0 && j.cache.Chains[chain].Property == i
+	case p.Check == nil:
+		return false, flags&cache.Deferring != 0
+	}
+	return false, p.Check(j.state) != nil
 }

@@ -47,6 +47,9 @@ func (r *runner[N, M]) judgeLoop(l *lap) error {
 		return errOpenLoop
 	}
 	for i, p := range r.props {
+		if p.Liveness() && len(l.starved) == 0 {
+			r.monitors[i].judged = true
+		}
 		switch {
 		case p.Kind == properties.KindTerminates:
 			r.violate(i, errors.New("the run never ends"))

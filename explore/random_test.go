@@ -61,7 +61,7 @@ func TestRunsThatDoNotEndAreCounted(t *testing.T) {
 		return must(explore.Fuzz(t.Context(), sys, explore.Mix, explore.FuzzOptions{Runs: 7, MaxSteps: 50}, props...))
 	}
 	ends := properties.Terminates[toy, string]("ends", nil)
-	if r := fuzz(counting(100), ends); r.Verdict != explore.NotFound || r.CutOff != 7 || r.Steps != 350 {
+	if r := fuzz(counting(100), ends); r.Verdict != explore.Incomplete || !r.Bounded || r.CutOff != 7 || r.Steps != 350 {
 		t.Errorf("a long run: %+v", r)
 	}
 	if r := fuzz(bouncing(), ends); r.Verdict != explore.Violated || r.Counterexample.Loop != 2 || len(r.Counterexample.Steps) != 2 {
@@ -69,7 +69,7 @@ func TestRunsThatDoNotEndAreCounted(t *testing.T) {
 	}
 	bounded := counting(100)
 	bounded.Bound = model.Bound[toy, string]{Name: "ten", Node: func(n toy) bool { return n.N <= 10 }}
-	if r := fuzz(bounded, properties.Eventually("flag", flagged(1))); r.Verdict != explore.NotFound || r.Pruned != 7 {
+	if r := fuzz(bounded, properties.Eventually("flag", flagged(1))); r.Verdict != explore.Incomplete || r.Unjudged[0] != "flag" || r.Pruned != 7 {
 		t.Errorf("a bound: %+v", r)
 	}
 	if r := fuzz(counting(2), properties.Sometimes("flag", flagged(1))); r.Verdict != explore.Incomplete || r.Reason != "no run met flag" {

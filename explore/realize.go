@@ -2,6 +2,7 @@ package explore
 
 import (
 	"errors"
+	"fmt"
 	"slices"
 
 	"github.com/canvassmc/canvass/explore/internal/cache"
@@ -11,57 +12,86 @@ import (
 	"github.com/canvassmc/canvass/trace"
 )
 
-var errNoReplay = errors.New("a run that the search found does not replay: a handler or a property " +
-	"is not deterministic, or depends on something that is no part of the state")
+var errNoReplay = errors.New("a run that the search found does not replay")
 
-// refute makes a run that the search found the counterexample.
+// confirmed returns an error unless a run, played again, violates a property.
+func confirmed(run *trace.Run, property string) error {
+	if run.Expect.Violated != property {
+		return noReplay("the property " + property)
+	}
+	return nil
+}
+
+func noReplay(subject string) error {
+	return fmt.Errorf("%w: %s, or a handler, gives two answers for one state. It is not deterministic, or depends on "+
+		"something that is no part of the state, such as a variable that a handler writes", errNoReplay, model.Printable(subject))
+}
+
+// notReplayed returns what to do about a run that the plain semantics does not take as
+// the search did, having stopped with err. The reduction may be to blame.
+func (a *attempt[N, M]) notReplayed(err error, subject string) error {
+	switch {
+	case err != nil && !inapplicable(err):
+		return err
+	case a.reduce:
+		return a.plainly()
+	}
+	return noReplay(subject)
+}
+
+// refute makes a run that the search found the counterexample. It must violate one of
+// props, or panic, at its last step: the search has passed the states before that.
 func (a *attempt[N, M]) refute(found *graph.Lasso, props []properties.Property[N, M], drain bool) error {
 	run, err := a.realize(found, drain, props...)
 	if err != nil {
 		return err
 	}
-	if run.Expect.Violated == "" {
-		return errNoReplay
+	stem, fewest := len(run.Steps)-run.Loop, len(a.From)+len(found.Stem)
+	if run.Expect.Violated == "" || stem < fewest {
+		return a.notReplayed(nil, "the property "+a.result.Property)
 	}
-	return a.violated(run, len(run.Steps)-run.Loop <= len(a.From)+len(found.Stem))
-}
-
-func (a *attempt[N, M]) violated(run *trace.Run, shortest bool) error {
-	a.result.Property, a.result.Counterexample, a.result.Shortest = run.Expect.Violated, run, shortest
+	a.violated(run, stem == fewest)
 	return nil
 }
 
-// realize replays a run of the search on the plain semantics, where it must violate
-// one of props if there are any. Dead letters are delivered where they are in the
-// way, and also at the end if drain is set.
+func (a *attempt[N, M]) violated(run *trace.Run, shortest bool) {
+	a.result.Property = run.Expect.Violated
+	a.result.Counterexample = run
+	a.result.Shortest = shortest
+}
+
+// realize replays a run of the search on the plain semantics, and judges props on it.
+// Dead letters are delivered where they are in the way, and also at the end if drain
+// is set.
 func (a *attempt[N, M]) realize(found *graph.Lasso, drain bool, props ...properties.Property[N, M]) (*trace.Run, error) {
-	t := &translator[N, M]{
-		cache: a.cache, runner: newRunner(a.machine, nil),
-		last: slices.Repeat([]uint32{cache.None}, len(a.cache.Nodes)),
-	}
-	defer t.collect(&t.named)()
+	t := a.newTranslator()
 	var run *trace.Run
 	loop, err := t.translate(a.From, found, drain)
 	if err == nil {
 		run, err = record(a.machine, props, t.named, loop)
 	}
-	switch {
-	case err != nil && !inapplicable(err):
-		return nil, err
-	case err == nil && (len(props) == 0 || run.Expect.Violated != ""):
-		return run, nil
-	case a.reduce:
-		return nil, a.plainly()
+	if err != nil {
+		return nil, a.notReplayed(err, "a guard")
 	}
-	return nil, errNoReplay
+	return run, nil
+}
+
+func (a *attempt[N, M]) newTranslator() *translator[N, M] {
+	t := &translator[N, M]{
+		cache: a.cache, runner: newRunner(a.machine, nil),
+		last: slices.Repeat([]uint32{cache.None}, len(a.cache.Nodes)),
+	}
+	t.collect(&t.named)
+	return t
 }
 
 // A translator turns transitions into named steps.
 type translator[N, M any] struct {
 	*runner[N, M]
-	cache *cache.Cache[N, M]
-	named []model.Step
-	last  []uint32 // the latest transition of each node
+	cache   *cache.Cache[N, M]
+	named   []model.Step
+	last    []uint32   // the latest transition of each node
+	refused model.Step // the step that went beyond the bound, if one did
 }
 
 func (t *translator[N, M]) translate(from []model.Step, found *graph.Lasso, drain bool) (loop int, err error) {
@@ -132,10 +162,14 @@ func (t *translator[N, M]) take(match func(*model.Event[M]) bool, choices []int)
 	if i < 0 {
 		return model.ErrDisabled
 	}
-	return t.took(t.world.Take(*events[i], func(options int, _ []string) (picked int) {
+	effect, err := t.world.Take(*events[i], func(options int, _ []string) (picked int) {
 		if len(choices) > 0 {
 			picked, choices = min(choices[0], options-1), choices[1:]
 		}
 		return picked
-	}))
+	})
+	if errors.Is(err, model.ErrBeyondBound) {
+		t.refused = effect.Step
+	}
+	return t.took(effect, err)
 }

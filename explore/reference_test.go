@@ -13,7 +13,8 @@ import (
 )
 
 // The reference is a plain, slow search. It takes from package model only what one
-// handler does to one node, and has its own links, faults and fairness.
+// handler does to one node, and has its own keys, links, faults and fairness. Its keys
+// are what package fmt prints, so its nodes and messages must hold no pointers.
 
 type refState[N, M any] struct {
 	nodes   []*model.Local[N, M]
@@ -39,11 +40,13 @@ type reference[N, M any] struct {
 	machine *model.Machine[N, M]
 	link    func(M) properties.Link // if set, chains are part of a state
 	limit   int
+	defers  func(model.ID, N, M) bool // needed only on links that are sets
 
 	starts []refEdge[M]
 	states []refState[N, M]
 	depth  []int
 	edges  [][]refEdge[M]
+	panics int // the steps to the first panic, or none
 }
 
 const none = math.MaxInt
@@ -51,7 +54,7 @@ const none = math.MaxInt
 // newReference explores sys, following the chains of chain if that is set. It
 // returns nil if there are more than most states.
 func newReference[N, M any](sys model.System[N, M], chain *properties.Property[N, M], most int) *reference[N, M] {
-	r := &reference[N, M]{sys: sys, machine: must(model.NewMachine(sys))}
+	r := &reference[N, M]{sys: sys, machine: must(model.NewMachine(sys)), panics: none}
 	if chain != nil {
 		r.link, r.limit = chain.Link, chain.Limit
 	}
@@ -69,7 +72,7 @@ func newReference[N, M any](sys model.System[N, M], chain *properties.Property[N
 			return nil
 		}
 		var edges []refEdge[M]
-		r.steps(r.states[i], func(e refEdge[M], next refState[N, M]) {
+		r.steps(r.states[i], r.depth[i], func(e refEdge[M], next refState[N, M]) {
 			key := r.key(next, true)
 			to, known := index[key]
 			switch {
@@ -108,7 +111,7 @@ func (r *reference[N, M]) view(s refState[N, M]) model.State[N, M] {
 func (r *reference[N, M]) queue(e *model.Envelope[M]) string {
 	name := string([]byte{byte(e.To), byte(e.From)})
 	if r.sys.Network.Unordered {
-		name += e.Key()
+		name += fmt.Sprintf("%#v", e.Msg)
 	}
 	return name
 }
@@ -139,10 +142,10 @@ func (r *reference[N, M]) exceeds(s refState[N, M]) bool {
 func (r *reference[N, M]) key(s refState[N, M], withChains bool) string {
 	key := strconv.AppendBool([]byte{byte(s.crashes)}, withChains && r.exceeds(s))
 	for _, l := range s.nodes {
-		key = append(append(key, byte(len(l.Key()))), l.Key()...)
+		key = fmt.Appendf(key, "%t%#v;", l.Down(), l.Node())
 	}
 	for _, m := range s.flying {
-		key = append(append(key, byte(m.To), byte(m.From), byte(len(m.Key()))), m.Key()...)
+		key = fmt.Appendf(key, "%d<%d:%#v;", m.To, m.From, m.Msg)
 		if withChains && m.chain >= 0 {
 			first := slices.IndexFunc(s.flying, func(o refMessage[M]) bool { return o.chain == m.chain })
 			key = append(key, 255, byte(first), byte(s.chains[m.chain]))
@@ -151,12 +154,16 @@ func (r *reference[N, M]) key(s refState[N, M], withChains bool) string {
 	return string(key)
 }
 
-func (r *reference[N, M]) steps(s refState[N, M], yield func(refEdge[M], refState[N, M])) {
+func (r *reference[N, M]) steps(s refState[N, M], depth int, yield func(refEdge[M], refState[N, M])) {
 	try := func(e model.Event[M], at int, consumes bool, duty string) {
 		outcomes, _ := r.machine.Outcomes(s.nodes[e.Node-1], e)
 		for _, o := range outcomes {
+			if o.Err != nil {
+				r.panics = min(r.panics, depth+1)
+				continue
+			}
 			next, cause := refState[N, M]{slices.Clone(s.nodes), slices.Clone(s.flying), s.crashes, slices.Clone(s.chains)}, -1
-			if next.nodes[e.Node-1] = must(o.Next, o.Err); at >= 0 {
+			if next.nodes[e.Node-1] = o.Next; at >= 0 {
 				cause = s.flying[at].chain
 			}
 			if consumes {
@@ -219,6 +226,46 @@ func (r *reference[N, M]) ends(i int) bool {
 	return !slices.ContainsFunc(r.edges[i], func(e refEdge[M]) bool { return !e.event.Kind.Fault() })
 }
 
+// rests reports whether nothing that fairness asks for is left.
+func (r *reference[N, M]) rests(i int) bool {
+	return !slices.ContainsFunc(r.edges[i], func(e refEdge[M]) bool { return e.duty != "" && !e.event.Kind.Fault() })
+}
+
+func (r *reference[N, M]) cut(i int) bool {
+	return slices.ContainsFunc(r.edges[i], func(e refEdge[M]) bool { return e.to < 0 })
+}
+
+// jammed reports whether some message is left that its receiver defers. On a link that
+// is a set, it takes a look at the handler to tell that from one that it ignores.
+func (r *reference[N, M]) jammed(i int) bool {
+	s := r.states[i]
+	return slices.ContainsFunc(s.flying, func(m refMessage[M]) bool {
+		return !r.isSet() || !s.nodes[m.To-1].Down() && r.defers(m.To, s.nodes[m.To-1].Node(), m.Msg)
+	})
+}
+
+// undecided reports whether p is left incomplete if nothing violates or meets it. If the
+// bound is why, it also returns the steps to the first state where that cuts a run.
+func (r *reference[N, M]) undecided(p properties.Property[N, M]) (open bool, steps int) {
+	firstCut := r.nearest(r.cut)
+	switch p.Kind {
+	case properties.KindAtEnd:
+		return r.nearest(r.ends) == none, firstCut
+	case properties.KindAtRest:
+		return r.nearest(r.rests) == none, firstCut
+	case properties.KindSometimes, properties.KindTerminates, properties.KindEventuallyAlways:
+		return firstCut != none, firstCut
+	case properties.KindLeadsTo, properties.KindEventually:
+		if p.Trigger != nil && r.nearest(func(i int) bool { return p.Trigger(r.view(r.states[i])) }) == none {
+			return firstCut != none, firstCut
+		}
+		steps = r.owing(p, r.cut)
+		return steps != none, steps
+	default:
+		return false, none
+	}
+}
+
 // nearest returns the depth of the first state that matches, or none.
 func (r *reference[N, M]) nearest(match func(i int) bool) int {
 	for i, depth := range r.depth {
@@ -247,22 +294,28 @@ func (r *reference[N, M]) shortest(p properties.Property[N, M]) int {
 			}
 		}
 		return none
+	case properties.KindAtRest:
+		return r.nearest(func(i int) bool { return r.rests(i) && p.Check(state(i)) != nil })
 	case properties.KindAtEnd, properties.KindTerminates:
-		steps := r.nearest(func(i int) bool { return r.ends(i) && p.Check(state(i)) != nil })
+		steps := r.nearest(func(i int) bool {
+			return r.ends(i) && (p.Check == nil && r.jammed(i) || p.Check != nil && p.Check(state(i)) != nil)
+		})
 		if steps == none && p.Kind == properties.KindTerminates && r.cyclic() {
 			steps = r.nearest(func(i int) bool { return r.loops(i, false, func(int) bool { return true }) })
 		}
 		return steps
 	case properties.KindEventuallyAlways:
 		return r.nearest(func(i int) bool {
-			return !p.Goal(state(i)) && (r.ends(i) || r.loops(i, true, func(int) bool { return true }))
+			return !p.Goal(state(i)) && (r.rests(i) || r.loops(i, true, func(int) bool { return true }))
 		})
 	default:
-		return r.unpaid(p)
+		away := func(i int) bool { return !p.Goal(state(i)) }
+		return r.owing(p, func(i int) bool { return r.rests(i) || r.loops(i, true, away) })
 	}
 }
 
-func (r *reference[N, M]) unpaid(p properties.Property[N, M]) int {
+// owing returns the steps to a state that matches while the goal of p is owed, or none.
+func (r *reference[N, M]) owing(p properties.Property[N, M], match func(i int) bool) int {
 	type place struct {
 		i    int
 		owed bool
@@ -275,7 +328,7 @@ func (r *reference[N, M]) unpaid(p properties.Property[N, M]) int {
 	steps := map[place]int{queue[0]: 0}
 	for k := 0; k < len(queue); k++ {
 		here := queue[k]
-		if here.owed && (r.ends(here.i) || r.loops(here.i, true, away)) {
+		if here.owed && match(here.i) {
 			return steps[here]
 		}
 		for _, e := range r.edges[here.i] {

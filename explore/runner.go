@@ -1,10 +1,13 @@
 package explore
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"runtime/debug"
+	"slices"
 
+	"github.com/canvassmc/canvass/explore/internal/cache"
 	"github.com/canvassmc/canvass/model"
 	"github.com/canvassmc/canvass/properties"
 )
@@ -21,6 +24,7 @@ type runner[N, M any] struct {
 
 	steps     int
 	violation *violation
+	fault     error // a rule that a property has broken
 	ended     bool
 	// observe, if set, sees each start-up and step.
 	observe func(*model.Effect[M])
@@ -32,6 +36,9 @@ type monitor struct {
 	owed  bool // the goal has not held since the step numbered since
 	since int
 	cost  int
+
+	triggered bool // the trigger has held
+	judged    bool // the run has met a Sometimes, or put a claim about whole runs to the test
 
 	chainOf []int32 // for each message, an index in chains, or -1
 	chains  []chain
@@ -111,7 +118,7 @@ func (r *runner[N, M]) reset() error {
 	if err == nil {
 		r.look()
 	}
-	return r.absorb(err)
+	return cmp.Or(r.absorb(err), r.fault)
 }
 
 // took judges the result of trying a step, and returns any error that is no
@@ -129,7 +136,7 @@ func (r *runner[N, M]) took(effect *model.Effect[M], err error) error {
 			r.look()
 		}
 	}
-	return nil
+	return r.fault
 }
 
 // count judges the properties of steps.
@@ -139,7 +146,10 @@ func (r *runner[N, M]) count(effect *model.Effect[M]) {
 		p, m := &r.props[i], &r.monitors[i]
 		switch r.current = i; p.Kind {
 		case properties.KindCost:
-			if m.cost += p.Cost(effect.Event, effect.Sent); m.cost > p.Limit {
+			price := p.Cost(effect.Event, effect.Sent)
+			r.fault = cmp.Or(r.fault, cache.CheckPrice(p.Name, effect.Event.Node, price))
+			m.cost += price
+			if m.cost > p.Limit {
 				r.violate(i, fmt.Errorf("the run has cost %d, and the limit is %d", m.cost, p.Limit))
 			}
 		case properties.KindChain:
@@ -187,39 +197,79 @@ func (r *runner[N, M]) look() {
 			}
 		case p.Kind == properties.KindSometimes:
 			m.met = m.met || p.Goal(state)
+			m.judged = m.met
 		case p.Goal != nil:
 			if !m.owed && p.Trigger != nil && p.Trigger(state) {
-				m.owed, m.since = true, r.steps
+				m.owed, m.triggered = true, true
+				m.since = r.steps
 			}
 			m.met = p.Goal(state)
+			m.judged = m.judged || m.owed && m.met
 			m.owed = m.owed && !m.met
 		}
 	}
 }
 
-// finish judges the run as ended, if it has.
-func (r *runner[N, M]) finish() error {
-	if r.violation != nil {
-		return nil
-	}
-	var err error
-	if r.ended, err = r.world.Ended(); r.ended {
-		r.judgeEnd()
+// passRest judges the claims about resting states, if the run is in one.
+func (r *runner[N, M]) passRest() error {
+	resting, err := r.world.Resting()
+	if resting {
+		r.check(properties.KindAtRest)
 	}
 	return r.absorb(err)
 }
 
-func (r *runner[N, M]) judgeEnd() {
-	defer r.catch()
+// finish judges the run as one that stops here, if it may.
+func (r *runner[N, M]) finish() error {
+	if r.violation != nil {
+		return nil
+	}
+	resting, err := r.world.Resting()
+	r.ended = false
+	if resting {
+		r.ended, err = r.world.Ended()
+		r.judgeRest()
+	}
+	if r.ended {
+		r.check(properties.KindAtEnd)
+		r.check(properties.KindTerminates)
+	}
+	return r.absorb(err)
+}
+
+// judgeRest judges the run as one that stops at rest.
+func (r *runner[N, M]) judgeRest() {
+	r.check(properties.KindAtRest)
+	how := "the run may stop, with only actions left that need not happen,"
+	if r.ended {
+		how = "the run ends"
+	}
 	for i := range r.props {
 		p, m := &r.props[i], &r.monitors[i]
-		switch r.current = i; {
-		case p.Kind == properties.KindAtEnd || p.Kind == properties.KindTerminates:
-			r.violate(i, p.Check(r.world.State()))
+		m.judged = m.judged || p.Liveness() && (p.Trigger == nil || m.triggered || r.ended)
+		switch {
 		case m.owed:
-			r.violate(i, r.unpaid(i, "the run ends"))
+			r.violate(i, r.unpaid(i, how))
 		case p.Kind == properties.KindEventuallyAlways && !m.met:
-			r.violate(i, errors.New("the run ends in a state where it does not hold"))
+			r.violate(i, errors.New(how+" in a state where it does not hold"))
+		}
+	}
+}
+
+// check asks the properties of one kind about the current state.
+func (r *runner[N, M]) check(kind properties.Kind) {
+	defer r.catch()
+	for i := range r.props {
+		p := &r.props[i]
+		if p.Kind != kind {
+			continue
+		}
+		r.current = i
+		r.monitors[i].judged = true
+		if p.Check != nil {
+			r.violate(i, p.Check(r.world.State()))
+		} else if e := r.world.Deferred(); e != nil {
+			r.violate(i, properties.Errorf("the run ends with node %d deferring %s from node %d for ever", e.To, r.machine.Text(e.Msg), int(e.From)))
 		}
 	}
 }
@@ -241,10 +291,14 @@ func (r *runner[N, M]) verify() error {
 // violates a property. After an error, r.steps is the index of the step at fault.
 func (r *runner[N, M]) play(steps []model.Step, loop int) error {
 	err := r.reset()
+	claimsRest := slices.ContainsFunc(r.props, func(p properties.Property[N, M]) bool { return p.Kind == properties.KindAtRest })
 	var l *lap
 	for err == nil && r.violation == nil && r.steps < len(steps) {
 		step := steps[r.steps]
-		if r.steps >= len(steps)-loop {
+		if claimsRest {
+			err = r.passRest()
+		}
+		if err == nil && r.steps >= len(steps)-loop {
 			l, err = r.beforeLoopStep(l, step)
 		}
 		if err == nil && r.violation == nil {

@@ -47,7 +47,7 @@ func confirm[N, M any](ctx context.Context, m *model.Machine[N, M], props []prop
 		return err
 	})
 	if inapplicable(err) || err == nil && run.Expect.Violated != c.property {
-		return nil, errNoReplay
+		return nil, noReplay("the property " + c.property)
 	}
 	return run, err
 }

@@ -71,6 +71,12 @@ func (w *walker[N, M]) walkOn(ctx context.Context, maxSteps int) (ending, error)
 			} else if last {
 				return cutOff, nil
 			}
+		} else if !slices.ContainsFunc(events, func(e *model.Event[M]) bool { return w.machine.Due(*e) }) {
+			w.ended = false
+			w.judgeRest()
+			if w.violation != nil {
+				break
+			}
 		}
 		switch err := w.took(w.world.Take(*events[w.note(w.scheduler.Next(events))], w.choose)); {
 		case err == nil || errors.Is(err, model.ErrDisabled):
@@ -96,8 +102,8 @@ func (w *walker[N, M]) name(decisions []int, maxSteps int) (*candidate, error) {
 }
 
 // findLoop takes a run again, and looks in its start for a loop that
-// violates a property.
-func (w *walker[N, M]) findLoop(decisions []int, maxSteps int) (*candidate, error) {
+// violates a property. It marks in judged the properties that a loop puts to the test.
+func (w *walker[N, M]) findLoop(decisions []int, maxSteps int, judged []bool) (*candidate, error) {
 	if !slices.ContainsFunc(w.props, func(p properties.Property[N, M]) bool {
 		return p.Liveness() || p.Kind == properties.KindTerminates
 	}) {
@@ -123,6 +129,9 @@ func (w *walker[N, M]) findLoop(decisions []int, maxSteps int) (*candidate, erro
 		if err := w.play(c.steps, c.loop); err == nil && w.violation != nil {
 			c.property = w.violation.property
 			return &c, nil
+		}
+		for i, m := range w.monitors {
+			judged[i] = judged[i] || m.judged
 		}
 	}
 	return nil, nil

@@ -60,6 +60,12 @@ func (m *Machine[N, M]) Duty(e Event[M]) (Duty, bool) {
 	}
 }
 
+// Due reports whether fairness makes e happen sooner or later. A run is at rest where
+// no such event is a step.
+func (m *Machine[N, M]) Due(e Event[M]) bool {
+	return e.Kind == Deliver || e.Kind == Recover || e.Kind == Act && m.sys.Actions[e.Action].Fair
+}
+
 // A Step names an event and its choices in words, so that it keeps its meaning
 // in another process or a later version of the protocol.
 type Step struct {

@@ -78,11 +78,35 @@ func (w *World[N, M]) Enabled() ([]Enabled[M], error) {
 
 // Ended reports whether the run may end here: no step is left but faults.
 func (w *World[N, M]) Ended() (bool, error) {
-	events, err := w.Events()
-	return err == nil && !slices.ContainsFunc(events, func(e *Event[M]) bool {
-		return !e.Kind.Fault() && len(w.outcomes(*e)) > 0
-	}), err
+	return w.lacksStep(func(e Event[M]) bool { return !e.Kind.Fault() })
 }
+
+// Resting reports whether a fair run may stop here: no step is left but faults and
+// actions that are not fair.
+func (w *World[N, M]) Resting() (bool, error) { return w.lacksStep(w.m.Due) }
+
+// lacksStep reports whether none of the events that match is a step.
+func (w *World[N, M]) lacksStep(match func(Event[M]) bool) (bool, error) {
+	events, err := w.Events()
+	return err == nil && !slices.ContainsFunc(events, func(e *Event[M]) bool { return match(*e) && len(w.outcomes(*e)) > 0 }), err
+}
+
+// Deferred returns a message that is next on its link and that its receiver defers,
+// or nil if there is none.
+func (w *World[N, M]) Deferred() *Envelope[M] {
+	for i := range w.sites {
+		s := &w.sites[i]
+		for _, e := range w.m.prompts(nil, &s.Local, s.inbox) {
+			if e.Kind == Deliver && len(w.outcomes(e)) == 0 && w.m.Deferred() {
+				return e.Envelope
+			}
+		}
+	}
+	return nil
+}
+
+// Deferred reports whether the handler that ran last deferred its message.
+func (m *Machine[N, M]) Deferred() bool { return m.ctx.deferred }
 
 func (w *World[N, M]) outcomes(e Event[M]) []Outcome[N, M] {
 	s := &w.sites[e.Node-1]

@@ -73,7 +73,7 @@ type Action[N, M any] struct {
 	When func(self ID, n N) bool
 	Do   func(c *Context[M], n *N)
 	// Fair makes liveness assume that the action does not stay enabled for ever
-	// without being taken.
+	// without being taken. Any other action may never happen.
 	Fair bool
 }
 

@@ -1,9 +1,10 @@
 // Package properties has the kinds of claim that can be checked of a system.
 //
-// A run ends where no step is left but faults. Eventually, EventuallyAlways and
-// LeadsTo are claims about the runs that end and the endless runs that are
-// weakly fair: in those, no message, recovery or fair action stays enabled for
-// ever without its turn.
+// A run ends where no step is left but faults. It is at rest where no step is left
+// but faults and actions that are not Fair, which may never happen. Eventually,
+// EventuallyAlways and LeadsTo are claims about the runs that stop at rest and the
+// endless runs that are weakly fair: in those, no message, recovery or fair action
+// stays enabled for ever without its turn.
 //
 // The functions of a property must depend only on their arguments, change
 // nothing, and be safe to call from many goroutines.
@@ -29,6 +30,7 @@ const (
 	KindLeadsTo
 	KindCost
 	KindChain
+	KindAtRest
 )
 
 // A Property is a named claim. Make one with a function of this package; its
@@ -57,12 +59,15 @@ func AtEnd[N, M any](name string, check func(model.State[N, M]) error) Property[
 	return Property[N, M]{Name: name, Kind: KindAtEnd, Check: check}
 }
 
+// AtRest claims that check returns nil in every state where a run is at rest, as in
+// "once the network is quiet, the replicas agree".
+func AtRest[N, M any](name string, check func(model.State[N, M]) error) Property[N, M] {
+	return Property[N, M]{Name: name, Kind: KindAtRest, Check: check}
+}
+
 // Terminates claims that every run ends, however unfair, in a state where check
-// returns nil. A nil check accepts any end.
+// returns nil. A nil check accepts any end at which no message is left deferred.
 func Terminates[N, M any](name string, check func(model.State[N, M]) error) Property[N, M] {
-	if check == nil {
-		check = func(model.State[N, M]) error { return nil }
-	}
 	return Property[N, M]{Name: name, Kind: KindTerminates, Check: check}
 }
 

@@ -27,7 +27,8 @@ func TestPublishedCount(t *testing.T) {
 
 func TestARequestIsServed(t *testing.T) {
 	sys := mutex.New(2, 8)
-	exploretest.Check(t, sys, mutex.Exclusion, mutex.Served)
+	// The bound on clocks cuts some runs while a request is waiting.
+	exploretest.CheckWith(t, sys, exploretest.Options{Bounded: true}, mutex.Exclusion, mutex.Served)
 	sys.Network.Lossy = true
 	exploretest.CheckWith(t, sys, exploretest.Options{Expect: "request-is-served"}, mutex.Served)
 }

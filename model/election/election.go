@@ -134,7 +134,7 @@ func New(cfg Config) (model.System[Node, Msg], error) {
 		Nodes:   cfg.N,
 		Network: cfg.Network,
 		Crashes: cfg.Crashes,
-		Actions: []model.Action[Node, Msg]{{Name: "wake", When: r.mayWake, Do: r.wake, Fair: true}},
+		Actions: []model.Action[Node, Msg]{{Name: "wake", When: r.mayWake, Do: r.wake}},
 		Receive: r.receive,
 		Look:    look,
 	}, nil

@@ -16,13 +16,21 @@ type (
 )
 
 // For returns the claims that hold of a correct election: seven for
-// CompleteElect, and three of those for the trivial algorithm.
+// CompleteElect, and three of those for the trivial algorithm. One of them,
+// termination, is two properties with one name.
 func For(cfg election.Config) []Claim {
 	unique := properties.Always("unique-leader", uniqueLeader)
 	attack := properties.ChainAtMost[election.Node]("attack-cost", 4, placeInAttack)
 	ends := properties.Terminates("termination", func(s state) error { return endsWell(s, cfg.Network) })
+	// Any nodes may be the only ones to wake, so a run may also stop with others asleep.
+	rests := properties.AtRest("termination", func(s state) error {
+		if !hasStarted(s) {
+			return nil
+		}
+		return endsWell(s, cfg.Network)
+	})
 	if cfg.Trivial {
-		return []Claim{unique, attack, ends}
+		return []Claim{unique, attack, ends, rests}
 	}
 	return []Claim{
 		properties.Always("disjoint-territories", disjointTerritories),
@@ -31,6 +39,7 @@ func For(cfg election.Config) []Claim {
 		attack,
 		properties.Always("stage-population", stagePopulation),
 		ends,
+		rests,
 		properties.CostAtMost[election.Node]("message-bound", MessageBound(cfg), properties.Messages[election.Msg]),
 	}
 }
@@ -165,6 +174,15 @@ func endsWell(s state, net model.Network) error {
 	return nil
 }
 
+func hasStarted(s state) bool {
+	for _, n := range s.Nodes() {
+		if n.Role != election.Asleep {
+			return true
+		}
+	}
+	return false
+}
+
 func hasLeader(s state) bool {
 	for _, n := range s.Nodes() {
 		if n.Role == election.Leader {
@@ -178,7 +196,7 @@ func hasLeader(s state) bool {
 // is left of termination under fairness. The others are two sentences of the
 // lecture taken as written, and are false for some n.
 func Extra(cfg election.Config) []Claim {
-	extra := []Claim{properties.Eventually("elected", hasLeader)}
+	extra := []Claim{properties.LeadsTo("elected", hasStarted, hasLeader)}
 	if cfg.Trivial {
 		return extra
 	}

@@ -1,9 +1,12 @@
 package cache
 
 import (
+	"bytes"
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
+	"strings"
 	"sync"
 	"sync/atomic"
 
@@ -14,8 +17,9 @@ import (
 
 // A Chain is a property made by [properties.ChainAtMost].
 type Chain[M any] struct {
-	Link  func(M) properties.Link
-	Limit int
+	Property int // its number, for the caller
+	Link     func(M) properties.Link
+	Limit    int
 }
 
 // Options set up a Cache.
@@ -70,6 +74,7 @@ type Step[M any] struct {
 	Event   model.Event[M]
 	Choices []int
 	Sent    []*model.Envelope[M]
+	Err     error // why it is Failed
 }
 
 // A Start is the state that a search begins in.
@@ -212,13 +217,44 @@ func (c *Cache[N, M]) Used() int { return len(c.used) }
 func (c *Cache[N, M]) Steps() int { return c.steps.len }
 
 // Prices returns the cost of each transition found enabled.
-func (c *Cache[N, M]) Prices(cost properties.Cost[M]) ([]int, error) {
+func (c *Cache[N, M]) Prices(p properties.Property[N, M]) ([]int, error) {
 	prices := make([]int, c.steps.len)
 	for _, id := range c.used {
 		step := c.Step(id)
-		if prices[id] = cost(step.Event, step.Sent); prices[id] < 0 || prices[id] > math.MaxInt32 {
-			return nil, fmt.Errorf("a step of node %d costs %d, but a cost is from 0 to %d", step.Event.Node, prices[id], math.MaxInt32)
+		prices[id] = p.Cost(step.Event, step.Sent)
+		if err := CheckPrice(p.Name, step.Event.Node, prices[id]); err != nil {
+			return nil, err
 		}
 	}
 	return prices, nil
+}
+
+// CheckPrice returns an error unless a step may cost so much.
+func CheckPrice(property string, node model.ID, price int) error {
+	if price < 0 || price > math.MaxInt32 {
+		return fmt.Errorf("the cost of %s gives a step of node %d the price %d, but a price is from 0 to %d", model.Printable(property), node, price, math.MaxInt32)
+	}
+	return nil
+}
+
+// Compare orders states by what they hold. The last node counts most, so that in the
+// least of some states the first nodes tend to be those that have moved.
+func (c *Cache[N, M]) Compare(a, b []uint32) int {
+	for node, s := range slices.Backward(c.sites) {
+		if a[node] != b[node] {
+			return s.compareCells(a[node], b[node])
+		}
+	}
+	return slices.Compare(a, b)
+}
+
+func (s *site[N, M]) compareCells(a, b uint32) int {
+	x, y := s.content(a), s.content(b)
+	if x[0] != y[0] {
+		return bytes.Compare((*s.states.at(x[0])).Key(), (*s.states.at(y[0])).Key())
+	}
+	return slices.CompareFunc(x[1:], y[1:], func(a, b uint32) int {
+		p, q := s.letters.at(a), s.letters.at(b)
+		return cmp.Or(cmp.Compare(p.From, q.From), strings.Compare(p.Key(), q.Key()), cmp.Compare(p.chain, q.chain))
+	})
 }

@@ -133,7 +133,7 @@ func (s *site[N, M]) learnMoves(id uint32) {
 	var wakers uint16
 	var err error
 	if s.events, err = s.machine.Events(s.events[:0], l.Local, s.envelopes); err != nil {
-		flags = Failed
+		flags = Unguarded | Forced | Due
 	}
 	s.moves = s.moves[:0]
 	for _, e := range s.events {
@@ -143,6 +143,9 @@ func (s *site[N, M]) learnMoves(id uint32) {
 		}
 		r := s.react(l, e, letter)
 		s.use(l, r)
+		if r.deferred {
+			flags |= Deferring
+		}
 		for t := r.first; t < r.first+r.count; t++ {
 			m := s.move(id, t, at)
 			s.moves, flags, wakers = append(s.moves, m), flags|m.Flags, wakers|anyMove

@@ -30,6 +30,7 @@ type local[N, M any] struct {
 type reaction[N, M any] struct {
 	first, count uint32
 	ignored      bool // however it chooses, it handles the event and does nothing
+	deferred     bool // however it chooses, it defers the message
 	used         bool
 	event        model.Event[M]
 	outcomes     []model.Outcome[N, M]
@@ -57,10 +58,11 @@ func (s *site[N, M]) react(l *local[N, M], e model.Event[M], letter uint32) *rea
 	}
 	s.Poll()
 	outcomes, all := s.machine.Outcomes(l.Local, e)
+	deferred := len(outcomes) == 0 && s.machine.Deferred()
 	if err := s.machine.Verify(l.Local, e, outcomes, s.repeats(len(outcomes))); err != nil {
 		s.report(err)
 	}
-	r := &reaction[N, M]{ignored: all, event: e}
+	r := &reaction[N, M]{ignored: all, deferred: deferred, event: e}
 
 	var transitions []Transition
 	var steps []Step[M]
@@ -70,7 +72,7 @@ func (s *site[N, M]) react(l *local[N, M], e model.Event[M], letter uint32) *rea
 		r.ignored = r.ignored && o.Err == nil && t.next == t.from && len(o.Sent) == 0
 		transitions = append(transitions, s.variants(t, o.Sent)...)
 		for len(steps) < len(transitions) {
-			steps = append(steps, Step[M]{e, o.Choices(), o.Sent})
+			steps = append(steps, Step[M]{e, o.Choices(), o.Sent, o.Err})
 		}
 	}
 	s.mu.Lock()
@@ -107,8 +109,12 @@ func (s *site[N, M]) transition(l *local[N, M], e model.Event[M], letter uint32,
 		consumes: s.sys.Network.Consumes(e.Kind), crash: e.Kind == model.Crash,
 	}
 	if !e.Kind.Fault() {
-		t.Flags |= Forced
+		t.Urgency |= Forced
 	}
+	if s.machine.Due(e) {
+		t.Urgency |= Due
+	}
+	t.Flags = t.Urgency
 	if o.Err != nil {
 		t.Flags |= Failed
 		return t
@@ -125,7 +131,7 @@ func (s *site[N, M]) transition(l *local[N, M], e model.Event[M], letter uint32,
 	case t.crash:
 		t.Flags |= Counted
 	case next == l && !s.sys.Network.Consumes(model.Deliver) && !t.consumes:
-		t.Flags = t.Flags&^Forced | Resend
+		t.Flags = t.Flags&^t.Urgency | Resend
 	}
 	return t
 }

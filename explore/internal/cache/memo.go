@@ -22,16 +22,19 @@ const None = ^uint32(0)
 var ErrNarrow = errors.New("too many cells")
 
 // Flags say what is special about a transition, a move, or any move of a cell.
-type Flags uint8
+type Flags uint16
 
 // The flags.
 const (
-	Forced  Flags = 1 << iota // it is no fault, so a run cannot end while it is enabled
-	Pruned                    // it leads beyond the bound
-	Failed                    // its handler panicked or broke a rule
-	Counted                   // it reads or changes the Tally
-	Resend                    // it is a step, and forced, only if it puts something new in flight
-	Fanout                    // it sends more than one message
+	Forced    Flags = 1 << iota // it is no fault, so a run cannot end while it is enabled
+	Due                         // it is fair, so a fair run cannot stop while it is enabled
+	Pruned                      // it leads beyond the bound
+	Failed                      // its handler panicked or broke a rule
+	Counted                     // it reads or changes the Tally
+	Resend                      // it is a step, and has its Urgency, only if it puts something new in flight
+	Fanout                      // it sends more than one message
+	Unguarded                   // of a cell: a guard panics
+	Deferring                   // of a cell: it defers a message
 
 	// Special moves need a look in each state to tell whether they are steps.
 	Special = Pruned | Failed | Counted | Resend
@@ -100,7 +103,9 @@ type Send struct {
 type Transition struct {
 	Sends []Send
 	Flags Flags
-	Node  int // its index
+	// Urgency is Forced and Due as they would be if it were no Resend.
+	Urgency Flags
+	Node    int // its index
 
 	from, next uint32 // locals
 	handled    uint32 // a letter, or None
@@ -157,18 +162,34 @@ func (m *Memo) Transition(id uint32) *Transition { return m.transitions.at(id) }
 // Only if follow is set may it start to follow a chain.
 func (m *Memo) Count(tally Tally, id uint32, follow bool) (Tally, bool) {
 	t := m.Transition(id)
-	if t.crash {
-		return tally + 1, uint32(uint8(tally)) < m.crashes
-	}
-	if t.opens != 0 && (!follow || tally.chain() != 0) {
+	switch {
+	case t.crash && uint32(uint8(tally)) >= m.crashes:
+		return tally, false
+	case t.opens != 0 && (!follow || tally.chain() != 0):
 		return tally, false
 	}
-	return tally + Tally(t.opens<<chainShift+min(t.adds, MaxChainSize)<<sizeShift), true
+	return tally + t.increment(), true
 }
 
-// Exceeds reports whether the chain followed has grown past its limit.
-func (m *Memo) Exceeds(t Tally) bool {
-	return t.chain() != 0 && int(t>>sizeShift) > m.limits[t.chain()-1]
+// increment returns what a transition adds to the tally.
+func (t *Transition) increment() Tally {
+	if t.crash {
+		return 1
+	}
+	return Tally(t.opens<<chainShift + min(t.adds, MaxChainSize)<<sizeShift)
+}
+
+// Exceeded returns the index in Options.Chains of the chain that a state follows, if
+// that has grown past its limit, and otherwise -1.
+func (m *Memo) Exceeded(state []uint32) int {
+	if !m.Tallied {
+		return -1
+	}
+	t := Tally(state[len(m.Nodes)])
+	if t.chain() == 0 || int(t>>sizeShift) <= m.limits[t.chain()-1] {
+		return -1
+	}
+	return int(t.chain() - 1)
 }
 
 // A Node holds the cells of one node.

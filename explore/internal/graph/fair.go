@@ -38,13 +38,7 @@ func (g *Graph) Refute(c Claim) *Lasso {
 			}
 		}
 	})
-	// The bit says that the goal is owed.
-	owed := func(before bool, v uint32) bool {
-		return c.Stable || (before || c.Trigger != nil && c.Trigger[v]) && !c.Goal[v]
-	}
-	stem, v, ok := g.route(place{0, owed(c.Owed, 0)},
-		func(from place, e uint32) (bool, bool) { return owed(from.bit, g.To[e]), true },
-		func(p place) bool { return p.bit && !c.Goal[p.v] && (c.End[p.v] || looping[p.v]) })
+	stem, v, ok := g.routeToDebt(c, func(v uint32) bool { return !c.Goal[v] && (c.End[v] || looping[v]) })
 	switch {
 	case !ok:
 		return nil
@@ -52,6 +46,37 @@ func (g *Graph) Refute(c Claim) *Lasso {
 		return g.lasso(stem, nil)
 	}
 	return g.lasso(stem, f.loop(v))
+}
+
+// routeToDebt returns a shortest way to a vertex that matches, at which the goal of
+// the claim is still owed.
+func (g *Graph) routeToDebt(c Claim, match func(v uint32) bool) (edges []uint32, v uint32, ok bool) {
+	owed := func(before bool, v uint32) bool {
+		return c.Stable || (before || c.Trigger != nil && c.Trigger[v]) && !c.Goal[v]
+	}
+	return g.route(place{0, owed(c.Owed, 0)},
+		func(from place, e uint32) (bool, bool) { return owed(from.bit, g.To[e]), true },
+		func(p place) bool { return p.bit && match(p.v) })
+}
+
+// Cut returns how many steps go beyond the bound while the goal of the claim is
+// owed, and a shortest run that ends with such a step.
+func (g *Graph) Cut(c Claim) (count int, run *Lasso) {
+	isCut := func(e uint32) bool { return g.To[e] == None }
+	stem, v, ok := g.routeToDebt(c, func(v uint32) bool { return g.firstEdge(v, isCut) != None })
+	if !ok {
+		return 0, nil
+	}
+	// A way to nowhere passes every vertex at which the goal can be owed.
+	g.routeToDebt(c, func(v uint32) bool {
+		for e := g.First[v]; e < g.First[v+1]; e++ {
+			if isCut(e) {
+				count++
+			}
+		}
+		return false
+	})
+	return count, g.lasso(append(stem, g.firstEdge(v, isCut)), nil)
 }
 
 type fairness struct {

@@ -16,6 +16,7 @@ var (
 // Counts describe the levels that a search has finished.
 type Counts struct {
 	States, Transitions, Depth int
+	Cut                        int // the steps not taken for the bound
 }
 
 // A Breadth is a breadth-first search on all workers. Which states are in each
@@ -30,12 +31,12 @@ type Breadth struct {
 	workers []*worker
 	width   int // of the current level
 
-	claimed, found, steps atomic.Int64
-	quit, stopped         atomic.Bool
+	claimed, found, steps, cut atomic.Int64
+	quit, stopped              atomic.Bool
 }
 
 type worker struct {
-	*expander
+	lookout
 	batch []store.Pair
 	fresh []bool
 }
@@ -45,7 +46,8 @@ func (s *Space) Breadth() *Breadth {
 	s.Watch.begin("search")
 	s.visited = store.NewSet(s.Watch.Memory)
 	b := &Breadth{space: s, queue: store.NewQueue(s.Watch.Memory), workers: make([]*worker, s.Workers)}
-	b.width = b.visit(b.worker(0), append([]store.Pair(nil), s.roots...))
+	b.width = b.visit(b.worker(0), append([]store.Pair(nil), s.roots...), 0)
+	s.halvesByDepth = append(s.halvesByDepth, s.layout.counts())
 	b.States = b.width
 	return b
 }
@@ -53,18 +55,18 @@ func (s *Space) Breadth() *Breadth {
 func (b *Breadth) worker(i int) *worker {
 	if b.workers[i] == nil {
 		x := b.space.expander(i)
-		x.judging, x.sleepy = true, true
-		b.workers[i] = &worker{expander: x, batch: make([]store.Pair, b.space.batch)}
+		x.following, x.sleepy = true, true
+		b.workers[i] = &worker{lookout: lookout{expander: x, sightings: map[Mark]*Sighting{}}, batch: make([]store.Pair, b.space.batch)}
 	}
 	return b.workers[i]
 }
 
-// visit queues the states that are new, and returns how many.
-func (b *Breadth) visit(w *worker, states []store.Pair) int {
+// visit queues the states that are new at a depth, and returns how many.
+func (b *Breadth) visit(w *worker, states []store.Pair, depth int) int {
 	if cap(w.fresh) < len(states) {
 		w.fresh = make([]bool, 2*len(states))
 	}
-	store.Must(b.space.visited.Add(states, w.fresh, &w.scratch))
+	store.Must(b.space.visited.Add(states, store.Stamp(depth), w.fresh, &w.scratch))
 	n := 0
 	for i, p := range states {
 		states[n] = p
@@ -86,28 +88,31 @@ func (b *Breadth) Close() {
 }
 
 // Level judges the current level and moves on to the next. It reports whether a
-// state stopped the search instead.
+// state stopped the search instead, which may be so even if there is an error.
 func (b *Breadth) Level() (stopped bool, err error) {
 	b.claimed.Store(0)
 	b.found.Store(0)
 	b.steps.Store(0)
+	b.cut.Store(0)
 	if workers := min(len(b.workers), b.width/b.space.batch); workers > 1 {
 		err = Parallel(workers, &b.quit, b.work)
 	} else {
-		err = b.work(0)
+		err = store.Guard(func() error { return b.work(0) })
 	}
 	found := int(b.found.Load())
 	switch {
 	case err != nil || b.stopped.Load():
-		return err == nil, err
+		return b.stopped.Load(), err
 	case b.full():
 		return false, ErrStates
 	case found > 0 && b.Depth == b.MaxDepth && b.MaxDepth > 0:
 		return false, ErrDepth
 	case found > 0:
 		b.Depth++
+		b.space.halvesByDepth = append(b.space.halvesByDepth, b.space.layout.counts())
 	}
 	b.width, b.States, b.Transitions = found, b.States+found, b.Transitions+int(b.steps.Load())
+	b.Cut += int(b.cut.Load())
 	return false, nil
 }
 
@@ -115,20 +120,24 @@ func (b *Breadth) full() bool { return b.MaxStates > 0 && b.States+int(b.found.L
 
 func (b *Breadth) work(id int) error {
 	w := b.worker(id)
+	w.depth = b.Depth
 	for !b.quit.Load() {
 		n := min(len(w.batch), b.width+len(w.batch)-int(b.claimed.Add(int64(len(w.batch)))))
 		if n <= 0 {
 			break
 		}
 		b.queue.Take(w.batch[:n])
-		if w.expand(w.batch[:n]); w.stopAt >= 0 {
+		w.expand(w.batch[:n])
+		w.look()
+		if w.stop {
 			b.stopped.Store(true)
-			b.quit.Store(true)
-		} else if !b.full() {
-			// Past the cap the level is still judged to its end, so that the
-			// verdict does not depend on which worker got where first.
+		}
+		// After a stop or past the cap, the level is still judged to its end, so
+		// that the verdict does not depend on which worker got where first.
+		if !b.stopped.Load() && !b.full() {
 			b.steps.Add(int64(w.steps))
-			b.found.Add(int64(b.visit(w, w.to)))
+			b.cut.Add(int64(len(w.cut)))
+			b.found.Add(int64(b.visit(w, w.to, b.Depth+1)))
 		}
 	}
 	return nil

@@ -21,8 +21,8 @@ type expander struct {
 	judge  Judge
 	packer packer
 
-	// judging makes it ask the judge about each state, and follow chains.
-	judging bool
+	// following lets a step start to follow a chain.
+	following bool
 	// sleepy makes it leave out the steps that commute to an earlier place.
 	//
 	// Say node i stepped into this state, and a node j < i can take a step that it
@@ -35,12 +35,11 @@ type expander struct {
 	shunned []bool
 
 	// The results. No numbering affects the order of the steps.
-	edges   []edge
-	to      []store.Pair // of each edge
-	cut     []edge       // the steps that lead beyond the bound
-	steps   int          // those left out included
-	stopAt  int          // the first state that the search must stop at, or -1
-	failure uint32       // the transition that fails there, or None
+	edges  []edge
+	to     []store.Pair // of each edge
+	cut    []edge       // the steps that lead beyond the bound
+	failed []edge       // the steps whose handlers panic or break a rule
+	steps  int          // those left out included
 
 	states  []store.Pair
 	facts   [maxBatch]facts
@@ -49,8 +48,6 @@ type expander struct {
 	busy    [maxBatch]uint16
 	tasks   []task
 	scratch store.Scratch
-	passed  []uint64 // a lossy set of the locals that the judge has passed, plus one
-	judged  int
 }
 
 const maxBatch = 512
@@ -88,8 +85,7 @@ func (s *Space) expander(worker int) *expander {
 		x.packer, s.expanders[worker] = s.newPacker(x), x
 	}
 	x := s.expanders[worker]
-	x.judge, x.judging, x.sleepy, x.shunned = s.NewJudge(), false, false, nil
-	clear(x.passed)
+	x.judge, x.following, x.sleepy, x.shunned = s.NewJudge(), false, false, nil
 	return x
 }
 
@@ -103,12 +99,15 @@ func one(b bool) int {
 // ends reports whether a run may end in state i of the last batch.
 func (x *expander) ends(i int) bool { return x.facts[i].flags&cache.Forced == 0 }
 
+// rests reports whether a fair run may stop in state i of the last batch.
+func (x *expander) rests(i int) bool { return x.facts[i].flags&cache.Due == 0 }
+
 // expand sets the results for a batch.
 func (x *expander) expand(states []store.Pair) {
 	x.Watch.Poll()
 	x.Watch.states.Add(int64(len(states)))
 	x.states, x.edges, x.to, x.cut = states, x.edges[:0], x.to[:0], x.cut[:0]
-	x.steps, x.stopAt, x.failure = 0, len(states), cache.None
+	x.failed, x.steps = x.failed[:0], 0
 	sleepy := cache.Mover(one(x.sleepy && x.Memo.Commutes))
 	for i, p := range states {
 		x.facts[i] = facts{mover: cache.Mover(p>>moverShift) * sleepy}
@@ -124,15 +123,6 @@ func (x *expander) expand(states []store.Pair) {
 		x.packer.apply(node, x.planOdd(node, cells, odd))
 	}
 	x.packer.flush()
-	for i := 0; x.judging && i <= min(x.stopAt, len(states)-1); i++ {
-		// A cell can have failed with no move to blame, if a guard panics.
-		if x.stops(i) || i < x.stopAt && x.facts[i].flags&cache.Failed != 0 {
-			x.stopAt, x.failure = i, cache.None
-		}
-	}
-	if x.stopAt == len(states) {
-		x.stopAt = -1
-	}
 }
 
 // note adds the cells of a node to the facts, and lists the states in which some of
@@ -183,27 +173,4 @@ func (x *expander) planOdd(node int, cells []cache.Cell, odd []uint16) []task {
 	}
 	x.tasks = tasks
 	return tasks
-}
-
-// stops asks the judge about state i, unless it has lately passed one with the
-// same locals.
-func (x *expander) stops(i int) bool {
-	if x.Memo.Tallied && x.Memo.Exceeds(cache.Tally(x.packer.row(i)[len(x.Memo.Nodes)])) {
-		return true
-	}
-	var slot *uint64
-	key := x.facts[i].locals + 1
-	if key-1 < 1<<63 && !x.ends(i) && len(x.passed) > 0 {
-		if slot = &x.passed[key*0x9e3779b97f4a7c15>>40&uint64(len(x.passed)-1)]; *slot == key {
-			return false
-		}
-	}
-	stop, nodesOnly := x.judge.Stops(x.packer.row(i), x.ends(i))
-	if slot != nil && nodesOnly && !stop {
-		*slot = key
-	}
-	if x.judged++; x.judged > 2*len(x.passed) && len(x.passed) < 1<<16 {
-		x.passed = make([]uint64, max(4*len(x.passed), 256))
-	}
-	return stop
 }

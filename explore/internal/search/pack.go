@@ -8,48 +8,6 @@ import (
 	"github.com/canvassmc/canvass/explore/internal/store"
 )
 
-// A field is where a cell lies in a packed state.
-type field struct {
-	offset uint16 // of its word, in bytes
-	shift  uint8
-	mask   uint32
-}
-
-func (f field) word(state unsafe.Pointer) *uint64 { return (*uint64)(unsafe.Add(state, f.offset)) }
-
-func (f field) get(state unsafe.Pointer) uint32 { return uint32(*f.word(state)>>(f.shift&63)) & f.mask }
-
-func (f field) xor(state unsafe.Pointer, change uint32) {
-	*f.word(state) ^= uint64(change) << (f.shift & 63)
-}
-
-// pack lays out the states of s as two halves of type H, and names its roots.
-func pack[H store.Key](s *Space, perWord int) {
-	var halves [2]*store.Interner[H]
-	length, bits := len(s.Memo.Roots[0]), 64/perWord
-	for h, cells := range []int{length / 2, length - length/2} {
-		halves[h] = store.NewInterner[H](s.Watch.Memory, 1<<store.PairBits-1)
-		for i := range cells {
-			offset := h*int(unsafe.Sizeof(*new(H))) + 8*(i/perWord)
-			s.fields = append(s.fields, field{uint16(offset), uint8(i % perWord * bits), 1<<bits - 1})
-		}
-	}
-	s.newPacker = func(x *expander) packer {
-		return &packed[H]{expander: x, halves: halves, state: make([]uint32, length)}
-	}
-	for _, root := range s.Memo.Roots {
-		var state [2]H
-		var ids [2]uint32
-		for i, cell := range root {
-			s.fields[i].xor(unsafe.Pointer(&state), cell)
-		}
-		for h := range halves {
-			store.Must(halves[h].Intern(state[h:h+1], ids[h:], new(store.Scratch)))
-		}
-		s.roots = append(s.roots, store.MakePair(ids[0], ids[1]))
-	}
-}
-
 // chunk is how many successors are worked on at once. The arrays have fixed sizes
 // so that a loop needs no register, and no bounds check, for each.
 const chunk = 1024
@@ -197,21 +155,19 @@ func (p *packed[H]) sift() {
 func (p *packed[H]) leads(m *made, next *[2]H) bool {
 	from := int(m.from)
 	if m.Flags&cache.Failed != 0 {
-		if from < p.stopAt {
-			p.stopAt, p.failure = from, m.Transition
-		}
+		p.failed = append(p.failed, edge{uint32(from), m.Transition})
 		return false
 	}
 	if m.Flags&cache.Resend != 0 {
 		if *next == p.loaded[from] {
 			return false
 		}
-		p.facts[from].flags |= cache.Forced
+		p.facts[from].flags |= p.Memo.Transition(m.Transition).Urgency
 	}
 	if m.Flags&cache.Counted != 0 {
 		f := p.fields[len(p.fields)-1]
 		before := f.get(unsafe.Pointer(next))
-		after, ok := p.Memo.Count(cache.Tally(before), m.Transition, p.judging)
+		after, ok := p.Memo.Count(cache.Tally(before), m.Transition, p.following)
 		if !ok {
 			return false
 		}

@@ -3,12 +3,6 @@
 package search
 
 import (
-	"context"
-	"errors"
-	"sync"
-	"sync/atomic"
-	"time"
-
 	"github.com/canvassmc/canvass/explore/internal/cache"
 	"github.com/canvassmc/canvass/explore/internal/store"
 )
@@ -16,11 +10,19 @@ import (
 // A Judge evaluates the properties for one goroutine. A state is a cell for each
 // node.
 type Judge interface {
-	// Stops reports whether the search must stop at a state, and whether the
-	// answer holds for all states with the same nodes.
-	Stops(state []uint32, end bool) (stop, nodesOnly bool)
+	// Judge evaluates the properties in a state, given the flags of all its cells.
+	Judge(state []uint32, flags cache.Flags) Verdict
 	// Within reports whether a state is within the bound on whole states.
 	Within(state []uint32) bool
+}
+
+// A Verdict is what a judge says of one state.
+type Verdict struct {
+	Marks []Mark // valid until the judge's next call
+	// Stop ends the search with the current level.
+	Stop bool
+	// NodesOnly says that the verdict holds for all busy states with the same nodes.
+	NodesOnly bool
 }
 
 // Config sets up a Space.
@@ -31,6 +33,11 @@ type Config struct {
 	Workers  int
 	// Bounded says that Judge.Within must be asked.
 	Bounded bool
+	// Busy has the flags of which a state has one unless it is of a kind that the
+	// judge has more to ask of, such as the end of a run.
+	Busy cache.Flags
+	// Compare orders states by what they hold, so that no numbering affects the order.
+	Compare func(a, b []uint32) int
 }
 
 // Batch is the most states that a worker expands at once. Tests lower it, so that
@@ -41,6 +48,7 @@ var Batch = maxBatch
 // few cells packed into words.
 type Space struct {
 	Config
+	layout    layout
 	fields    []field // of each cell
 	newPacker func(*expander) packer
 	expanders []*expander // of each worker
@@ -48,6 +56,8 @@ type Space struct {
 	visited   *store.Set
 	size      int // of visited
 	batch     int
+
+	halvesByDepth [][2]uint32 // how many halves the states up to each depth have
 }
 
 // New returns the space of cfg.Memo. Like every function here, it must be called
@@ -68,66 +78,4 @@ func New(cfg Config) *Space {
 		pack[[1025]uint64](s, perWord)
 	}
 	return s
-}
-
-// A Watch stops a search when its time or memory runs out, and reports progress.
-type Watch struct {
-	Context context.Context
-	Memory  *store.Memory
-	// Report, if set, is called now and then, by one goroutine at a time.
-	Report func(phase string, states int)
-
-	phase  string
-	states atomic.Int64
-	due    atomic.Int64 // since epoch
-	mu     sync.Mutex
-}
-
-var epoch = time.Now()
-
-// Poll stops the search if it must. It is cheap enough for every batch.
-func (w *Watch) Poll() {
-	store.Must(context.Cause(w.Context))
-	now := int64(time.Since(epoch))
-	if due := w.due.Load(); now < due || !w.mu.TryLock() {
-		return
-	}
-	defer w.mu.Unlock()
-	// The first call only sets the clock: a small search never pays for a check.
-	if w.due.Swap(now+int64(5*time.Millisecond)) == 0 {
-		return
-	}
-	store.Must(w.Memory.Check(0))
-	if w.Report != nil {
-		w.Report(w.phase, int(w.states.Load()))
-	}
-}
-
-func (w *Watch) begin(phase string) {
-	w.phase = phase
-	w.states.Store(0)
-}
-
-// Parallel runs work on so many goroutines, each under [store.Guard]. After the first
-// error it sets quit, and returns that error when all have stopped.
-func Parallel(workers int, quit *atomic.Bool, work func(worker int) error) error {
-	var wg sync.WaitGroup
-	var first atomic.Pointer[error]
-	for i := range workers {
-		wg.Go(func() {
-			err := errors.New("a handler or a property stopped its goroutine, as t.Fatal does: panic or return an error instead")
-			defer func() {
-				if err != nil {
-					first.CompareAndSwap(nil, &err)
-					quit.Store(true)
-				}
-			}()
-			err = store.Guard(func() error { return work(i) })
-		})
-	}
-	wg.Wait()
-	if err := first.Load(); err != nil {
-		return *err
-	}
-	return nil
 }

@@ -1,7 +1,6 @@
 package search
 
 import (
-	"errors"
 	"math"
 	"slices"
 
@@ -135,31 +134,12 @@ func (w *walk) pathTo(at uint32) *graph.Lasso {
 	return &graph.Lasso{Stem: path}
 }
 
-// Forget frees the set of visited states, which only Longest needs.
+// Forget frees the set of visited states, which Runs, Visited and Longest need.
 func (s *Space) Forget() { s.visited.Close() }
 
-// Find returns a shortest run to a state at which the judge stops or a step
-// fails, with that step. Such a state must be known to exist.
-func (s *Space) Find(judge Judge) (*graph.Lasso, error) {
-	w := s.newWalk("counterexample")
-	defer w.close()
-	w.judge, w.judging, w.sleepy = judge, true, true
-	at := w.run(s.roots,
-		func(_ uint32, i int) bool { return i == w.stopAt },
-		func(_, _, _ uint32, fresh bool) bool { return fresh })
-	if at == graph.None {
-		return nil, errors.New("a property gave two answers for one state: it must depend on nothing else")
-	}
-	run := w.pathTo(at)
-	if w.failure != cache.None {
-		run.Stem = append(run.Stem, w.failure)
-	}
-	return run, nil
-}
-
-// Graph returns every state and step, and the states where a run may end. It
-// calls label with each state, in the order of their numbers.
-func (s *Space) Graph(label func(state []uint32)) (g *graph.Graph, end []bool) {
+// Graph returns every state and step. It calls label with each state, in the order
+// of their numbers, and says whether a run ends there and whether it may rest.
+func (s *Space) Graph(label func(state []uint32, ends, rests bool)) (g *graph.Graph) {
 	w := s.newWalk("cycles")
 	defer w.close()
 	g = &graph.Graph{}
@@ -170,8 +150,7 @@ func (s *Space) Graph(label func(state []uint32)) (g *graph.Graph, end []bool) {
 	w.run(s.roots[:1],
 		func(_ uint32, i int) bool {
 			push(w.mem, &g.First, uint32(len(g.To)))
-			end = append(end, w.ends(i))
-			label(w.packer.row(i))
+			label(w.packer.row(i), w.ends(i), w.rests(i))
 			for ; len(w.cut) > 0 && int(w.cut[0].from) == i; w.cut = w.cut[1:] {
 				edge(w.cut[0].via, graph.None)
 			}
@@ -184,5 +163,5 @@ func (s *Space) Graph(label func(state []uint32)) (g *graph.Graph, end []bool) {
 	push(w.mem, &g.First, uint32(len(g.To)))
 	const analysis = 64 // bytes a state, at most, that package graph takes from the heap
 	store.Must(w.mem.Check(analysis * int64(g.Len())))
-	return g, end
+	return g
 }

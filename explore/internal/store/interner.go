@@ -64,6 +64,30 @@ func (t *Interner[K]) Load(ids []uint32, keys []K) {
 	t.moving.RUnlock()
 }
 
+// Keys returns the keys by their numbers, until the next call of Intern.
+func (t *Interner[K]) Keys() []K { return t.keys[:t.count] }
+
+// Indexed reports whether Find can be trusted, which it cannot after some errors.
+func (t *Interner[K]) Indexed() bool { return t.count <= t.room }
+
+// Find returns the number of a key, if it has one. No call of Intern may be under way.
+func (t *Interner[K]) Find(key K) (id uint32, ok bool) {
+	var h [1]uint64
+	var home [1]uint32
+	hash([]K{key}, len(t.slots), h[:], home[:])
+	id, _ = t.seek(key, h[0], home[0])
+	return id, id != absent
+}
+
+// seek returns the number of a key, or else absent, and the slot that it belongs in.
+func (t *Interner[K]) seek(key K, h uint64, home uint32) (id, slot uint32) {
+	id, slot = t.probe(home, h)
+	for id != absent && t.keys[id] != key {
+		id, slot = t.probe(slot+1, h)
+	}
+	return id, slot
+}
+
 // Scratch is working space for one goroutine's batches.
 type Scratch struct {
 	hashes    []uint64
@@ -120,7 +144,7 @@ func (x index) probeAll(hashes []uint64, homes, ids []uint32) {
 func wrong[K Key](all, keys []K, ids, list []uint32) []uint32 {
 	keys, count := keys[:len(ids)], 0
 	for i, id := range ids {
-		if int(id) >= len(all) || all[id] != keys[i] {
+		if uint(id) >= uint(len(all)) || all[id] != keys[i] {
 			list[count] = uint32(i)
 			count++
 		}
@@ -152,10 +176,7 @@ func (t *Interner[K]) Intern(keys []K, ids []uint32, s *Scratch) error {
 	}
 	for _, i := range rest {
 		h := s.hashes[i]
-		id, at := t.probe(home(h, len(t.slots)), h)
-		for id != absent && t.keys[id] != keys[i] {
-			id, at = t.probe(at+1, h)
-		}
+		id, at := t.seek(keys[i], h, home(h, len(t.slots)))
 		if id == absent {
 			id, t.keys[t.count] = uint32(t.count), keys[i]
 			t.count++
@@ -187,7 +208,12 @@ func (t *Interner[K]) grow(need int, s *Scratch) error {
 	}
 	room = min(room, t.limit)
 	// The index goes first, so that the table is never larger than when it is done.
-	// After an error it is empty, which leads every caller here to try again.
+	// The budget is asked before that, so that a refusal leaves the table whole.
+	size := room/3*4 + 4
+	oldKeys, oldSlots := sizeOf[K](cap(t.keys)), sizeOf[uint32](cap(t.slots))
+	if err := t.mem.Check(sizeOf[K](room) + max(sizeOf[uint32](size)-oldKeys, 0) - oldSlots + slack(sizeOf[K](room))); err != nil {
+		return err
+	}
 	t.moving.Lock()
 	defer t.moving.Unlock()
 	Free(t.mem, t.slots)
@@ -199,7 +225,7 @@ func (t *Interner[K]) grow(need int, s *Scratch) error {
 	copy(keys, t.keys[:t.count])
 	Free(t.mem, t.keys)
 	t.keys = keys[:room]
-	slots, err := Alloc[uint32](t.mem, room/3*4+4)
+	slots, err := Alloc[uint32](t.mem, size)
 	if err != nil {
 		return err
 	}

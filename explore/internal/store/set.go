@@ -98,8 +98,29 @@ func (s *Set) prepare(pairs []Pair, scratch *Scratch) []uint64 {
 	return scratch.hashes
 }
 
-// Add inserts the pairs, and sets fresh for the first of each that was not there.
-func (s *Set) Add(pairs []Pair, fresh []bool, scratch *Scratch) error {
+// StampBits is how many bits of its depth a set keeps beside each pair, until it is
+// frozen. They are enough to find the way back from a state.
+const StampBits = 4
+
+// Stamp returns what a set keeps of a depth.
+func Stamp(depth int) byte { return byte(depth % (1 << StampBits)) }
+
+// Stamp returns the stamp that a pair was first added with, if it was. No Add may be
+// under way.
+func (s *Set) Stamp(pair Pair) (stamp byte, ok bool) {
+	var hash [1]uint64
+	scatter([]Pair{pair}, hash[:])
+	t := &s.shards[shardOf(hash[0])]
+	at, ok := t.find(hash[0])
+	if !ok {
+		return 0, false
+	}
+	return t.note(at), true
+}
+
+// Add inserts the pairs with a stamp, and sets fresh for the first of each that was
+// not there.
+func (s *Set) Add(pairs []Pair, stamp byte, fresh []bool, scratch *Scratch) error {
 	hashes := s.prepare(pairs, scratch)
 	var counts, ends [Shards]uint32
 	for _, h := range hashes {
@@ -126,7 +147,7 @@ func (s *Set) Add(pairs []Pair, fresh []bool, scratch *Scratch) error {
 			} else if !sh.TryLock() {
 				continue
 			}
-			err := sh.add(s.mem, hashes, order[ends[i]-counts[i]:ends[i]], fresh)
+			err := sh.add(s.mem, hashes, order[ends[i]-counts[i]:ends[i]], stamp, fresh)
 			s.publish(i)
 			sh.Unlock()
 			if err != nil {
@@ -166,7 +187,7 @@ func (s *Set) Freeze(i int) error {
 		return nil
 	}
 	defer s.publish(i)
-	return sh.rebuild(s.mem, sh.count+sh.count/5+16, 1)
+	return sh.rebuild(s.mem, sh.count+sh.count/5+16, 8)
 }
 
 func (s *Set) publish(i int) {

@@ -13,6 +13,7 @@ func TestSetAgreesWithMap(t *testing.T) {
 		mem := NewMemory(0)
 		set, want, r := NewSet(mem), map[Pair]bool{}, rand.New(rand.NewPCG(1, uint64(bits)))
 		var all []Pair
+		var stamps []byte
 		for round := range 300 {
 			pairs := make([]Pair, 1+r.IntN(2000))
 			for i := range pairs {
@@ -22,7 +23,7 @@ func TestSetAgreesWithMap(t *testing.T) {
 				}
 			}
 			fresh := make([]bool, len(pairs))
-			if err := set.Add(pairs, fresh, new(Scratch)); err != nil {
+			if err := set.Add(pairs, Stamp(round), fresh, new(Scratch)); err != nil {
 				t.Fatal(err)
 			}
 			for i, p := range pairs {
@@ -31,7 +32,16 @@ func TestSetAgreesWithMap(t *testing.T) {
 				}
 				if want[p] = true; fresh[i] {
 					all = append(all, p)
+					stamps = append(stamps, Stamp(round))
 				}
+			}
+		}
+		for i, p := range all {
+			if stamp, ok := set.Stamp(p); !ok || stamp != stamps[i] {
+				t.Fatalf("%d bits: pair %x has the stamp %d, %v, want %d", bits, p, stamp, ok, stamps[i])
+			}
+			if _, ok := set.Stamp(p ^ 1<<(i%58)); ok != want[p^1<<(i%58)] {
+				t.Fatalf("%d bits: pair %x is found = %v", bits, p^1<<(i%58), ok)
 			}
 		}
 		for range 2 {

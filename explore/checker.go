@@ -1,0 +1,171 @@
+package explore
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/canvassmc/canvass/explore/internal/cache"
+	"github.com/canvassmc/canvass/explore/internal/search"
+	"github.com/canvassmc/canvass/explore/internal/store"
+	"github.com/canvassmc/canvass/model"
+	"github.com/canvassmc/canvass/properties"
+)
+
+// A checker makes attempts at a search. Each takes the shortcuts that have not yet
+// been found unsafe for this system, and starts again if one is.
+type checker[N, M any] struct {
+	Options
+	machine *model.Machine[N, M]
+	props   []properties.Property[N, M]
+	costs   []properties.Cost[M]
+	watch   *search.Watch
+	cache   *cache.Cache[N, M]
+
+	reduce      bool
+	alive       map[string]bool // messages wrongly taken for dead
+	refutations int
+	follow      bool // chains are followed exactly
+	wide        bool
+}
+
+var errAgain = errors.New("start again")
+
+func newChecker[N, M any](ctx context.Context, sys model.System[N, M], opts Options, props []properties.Property[N, M]) (*checker[N, M], error) {
+	m, err := prepare(sys, props)
+	if err != nil {
+		return nil, err
+	}
+	if opts.MaxStates < 0 || opts.MaxDepth < 0 || opts.MaxMemory < 0 {
+		return nil, errNegative
+	}
+	opts.Workers, err = workers(opts.Workers)
+	if err != nil {
+		return nil, err
+	}
+	c := &checker[N, M]{Options: opts, machine: m, props: props, alive: map[string]bool{}}
+	c.reduce = !opts.NoReduce && opts.MaxDepth == 0 && !sys.Network.Duplicating && sys.Bound.State == nil
+	for _, p := range props {
+		if p.Cost != nil {
+			c.costs = append(c.costs, p.Cost)
+		}
+	}
+	c.watch = &search.Watch{Context: ctx, Memory: store.NewMemory(opts.MaxMemory)}
+	if opts.Progress != nil {
+		c.watch.Report = func(phase string, states int) { opts.Progress(Progress{phase, states, c.watch.Memory.Used()}) }
+	}
+	return c, nil
+}
+
+func (c *checker[N, M]) run(work func(*attempt[N, M]) error) (*Result, error) {
+	defer c.watch.Memory.Close()
+	for {
+		a := c.newAttempt()
+		err := store.Guard(func() error { return work(a) })
+		if errors.Is(err, cache.ErrNarrow) && !c.wide && a.result.Property == "" {
+			c.wide = true
+		} else if !errors.Is(err, errAgain) {
+			return a.conclude(err)
+		}
+		c.watch.Memory.Close()
+	}
+}
+
+// plainly starts again with no reduction.
+func (c *checker[N, M]) plainly() error {
+	c.reduce = false
+	return errAgain
+}
+
+// revive starts again with some messages no longer taken for dead.
+func (c *checker[N, M]) revive(messages []string) error {
+	const patience = 12
+	c.refutations++
+	if c.refutations > patience {
+		return c.plainly()
+	}
+	for _, m := range messages {
+		c.alive[m] = true
+	}
+	return errAgain
+}
+
+// capped reports whether err is a cap at the end of a level, which leaves the levels
+// before it whole.
+func capped(err error) bool {
+	return errors.Is(err, search.ErrStates) || errors.Is(err, search.ErrDepth)
+}
+
+// stoppedBy says in words which cap err is, or returns "" if it is none.
+func (c *checker[N, M]) stoppedBy(err error) string {
+	switch {
+	case err == nil:
+		return ""
+	case errors.Is(err, search.ErrStates):
+		return fmt.Sprintf("there are more than %d states", c.MaxStates)
+	case errors.Is(err, search.ErrDepth):
+		return fmt.Sprintf("there are states beyond the depth bound of %d steps", c.MaxDepth)
+	case errors.Is(err, store.ErrMemory):
+		return "the search has used up its memory"
+	case errors.Is(err, store.ErrFull), errors.Is(err, cache.ErrNarrow):
+		return "there are more states than the tables can number"
+	case errors.Is(err, context.Cause(c.watch.Context)):
+		return interruption(c.watch.Context)
+	}
+	return ""
+}
+
+func interruption(ctx context.Context) string {
+	if errors.Is(ctx.Err(), context.DeadlineExceeded) {
+		return "time ran out"
+	}
+	return "the search was interrupted"
+}
+
+// conclude words the answer of an attempt that ended with err.
+func (a *attempt[N, M]) conclude(err error) (*Result, error) {
+	limit := a.stoppedBy(err)
+	if err != nil && limit == "" {
+		return nil, err
+	}
+	r := a.result
+	r.Findings = a.findings()
+	open := slices.IndexFunc(r.Findings, func(f Finding) bool { return f.Verdict == Incomplete })
+	switch {
+	case r.Property != "":
+		r.Verdict = Violated
+		if r.Counterexample == nil && limit != "" {
+			r.Reason = "the run that violates it could not be rebuilt, because " + limit
+		}
+	case limit != "":
+		r.Verdict, r.Reason = Incomplete, limit
+		r.Capped = capped(err)
+		if a.space != nil && a.cache.Growth() != "" {
+			r.Reason += "; " + a.cache.Growth()
+		}
+	case open >= 0:
+		r.Verdict, r.Reason = Incomplete, r.Findings[open].Reason
+		r.Bounded = !slices.ContainsFunc(a.verdicts, func(f Finding) bool { return f.Verdict == Incomplete && f.CutRun == nil })
+	default:
+		r.Verdict = Holds
+	}
+	return r, nil
+}
+
+// findings gives properties that share a name the worst of their verdicts.
+func (a *attempt[N, M]) findings() (all []Finding) {
+	for _, v := range a.verdicts {
+		if v.Property == a.result.Property {
+			v = Finding{Property: v.Property, Verdict: Violated}
+		}
+		i := slices.IndexFunc(all, func(f Finding) bool { return f.Property == v.Property })
+		switch {
+		case i < 0:
+			all = append(all, v)
+		case v.Verdict == Violated, v.Verdict == Incomplete && all[i].Verdict == Holds:
+			all[i] = v
+		}
+	}
+	return all
+}

@@ -3,6 +3,7 @@ package docs_test
 // The manual quotes these tests.
 
 import (
+	"errors"
 	"reflect"
 	"testing"
 
@@ -42,21 +43,24 @@ func TestEveryoneHears(t *testing.T) {
 }
 
 func TestATimer(t *testing.T) {
-	type Node struct{ Acked bool }
+	type Node struct {
+		Acked bool
+		Tries int
+	}
 	sys := model.System[Node, string]{
 		Nodes: 2,
 		Actions: []model.Action[Node, string]{{
 			Name: "timeout",
-			When: func(self model.ID, n Node) bool { return self == 1 && !n.Acked },
-			Do:   func(c *model.Context[string], n *Node) { c.Send(2, "ping") },
+			When: func(self model.ID, n Node) bool { return self == 1 && !n.Acked && n.Tries < 3 },
+			Do: func(c *model.Context[string], n *Node) {
+				n.Tries++
+				c.Send(2, "ping")
+			},
 			Fair: true,
 		}},
-		Bound: model.Bound[Node, string]{
-			Name:  "3 messages in flight",
-			State: func(s model.State[Node, string]) bool { return len(s.InFlight()) <= 3 },
-		},
 		Receive: func(c *model.Context[string], n *Node, from model.ID, m string) {
-			if n.Acked = m == "ack"; !n.Acked {
+			n.Acked = m == "ack"
+			if !n.Acked {
 				c.Send(from, "ack")
 			}
 		},
@@ -65,6 +69,30 @@ func TestATimer(t *testing.T) {
 	exploretest.Check(t, sys, acked)
 	sys.Network.Lossy = true
 	exploretest.CheckWith(t, sys, exploretest.Options{Expect: "acked"}, acked)
+}
+
+func TestQuietReplicasAgree(t *testing.T) {
+	sys := model.System[int, int]{
+		Nodes: 2,
+		Actions: []model.Action[int, int]{{
+			Name: "write",
+			When: func(self model.ID, n int) bool { return self == 1 && n < 3 },
+			Do: func(c *model.Context[int], n *int) {
+				*n++
+				c.Send(2, *n)
+			},
+		}},
+		Receive: func(c *model.Context[int], n *int, from model.ID, m int) { *n = m },
+	}
+	agree := properties.AtRest("replicas-agree", func(s model.State[int, int]) error {
+		if s.Node(1) != s.Node(2) {
+			return errors.New("the backup is behind")
+		}
+		return nil
+	})
+	exploretest.Check(t, sys, agree)
+	sys.Network.Unordered = true
+	exploretest.CheckWith(t, sys, exploretest.Options{Expect: "replicas-agree"}, agree)
 }
 
 func build(cfg election.Config) (model.System[election.Node, election.Msg], []claims.Claim) {

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/canvassmc/canvass/model/internal/value"
+	"github.com/canvassmc/canvass/internal/value"
 )
 
 // A Context is a handler's access to the system, for the length of one call.

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/canvassmc/canvass/model/internal/value"
+	"github.com/canvassmc/canvass/internal/value"
 )
 
 // Kind is what sets a step off.

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/canvassmc/canvass/model/internal/value"
+	"github.com/canvassmc/canvass/internal/value"
 )
 
 // A Local is the state of one node, with one history that leads to it. Those

@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"runtime/debug"
 
-	"github.com/canvassmc/canvass/model/internal/value"
+	"github.com/canvassmc/canvass/internal/value"
 )
 
 // A Machine runs the handlers of a system. It is not safe for concurrent use:

@@ -3,7 +3,7 @@ package model
 import (
 	"iter"
 
-	"github.com/canvassmc/canvass/model/internal/value"
+	"github.com/canvassmc/canvass/internal/value"
 )
 
 // A State is a read-only view of a system between two steps. It is valid only

@@ -168,7 +168,6 @@ func TestBadHandlersAreNamed(t *testing.T) {
 	expectError(t, toySystem{Nodes: 1, Init: func(c *toyContext, n *toy) { n.N = model.Pick(c, []int{1, 2}) }}, "Init may not")
 	expectError(t, toySystem{}, "from 1 to 4096 nodes")
 
-	expectError(t, acting(func(_ *context, n *error) { *n = errors.New("anew") }), "keeping a new error")
 	expectError(t, acting(func(_ *context, n *[2][]int) {
 		if n[0] == nil {
 			n[0] = []int{1}

@@ -1,119 +1,201 @@
 package model
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 )
 
-func (m *Machine[N, M]) recount(l *Local[N, M]) string {
-	words := []string{"start"}
-	for _, h := range l.past.steps() {
-		step := m.name(h.event, nil)
-		for _, c := range h.choices {
-			step.Choices = append(step.Choices, fmt.Sprintf("option %d of %d", c.picked+1, c.of))
-		}
-		words = append(words, step.String())
-	}
-	return "[" + strings.Join(words, "; ") + "]"
-}
+// This file audits handlers, by running them again.
 
-var (
-	errNotDeterministic = errors.New("it is not deterministic: the same event in the same state gave two results. " +
-		"The likely cause is ranging over a map (sort the keys, or use Pick); others are random numbers, the clock, " +
-		"a shared variable, comparing with a pointer to one, or keeping a new error (keep its text, or a fixed error)")
-	errCapacity = errors.New("what it does depends on the spare capacity of a slice, which is no part of the state. " +
-		"The likely cause is a = append(b, x), after which a and b may share memory: use slices.Clone(b)")
+const (
+	// sureRepeats is how many equal results rule out chance as the cause of a difference.
+	sureRepeats = 200
+	// shortHistory is the longest that an audit rebuilds a node from, if it need not.
+	shortHistory = 64
 )
 
 // Verify handles e at l again, so many times, and returns an error unless that
 // gives the same outcomes. The first tries copy the node in other ways, which shows
-// up what a copy does not keep.
+// up what a copy does not keep: capacities, and the addresses of pointers.
 func (m *Machine[N, M]) Verify(l *Local[N, M], e Event[M], outcomes []Outcome[N, M], times int) error {
-	if times > 0 && !m.repeats(l, e, outcomes, roomy, 1) {
-		if m.repeats(l, e, outcomes, tight, 200) {
-			return m.blame(e, errCapacity)
+	if err := m.verifyPointers(l, e); err != nil {
+		return err
+	}
+	if times == 0 {
+		return nil
+	}
+	r := repetition[N, M]{m, l, e, outcomes}
+	if found := r.repeat(roomy, 1); found != nil {
+		return r.explainRoomy(found)
+	}
+	// The errors that a node made afresh are shared by its copies, but not by a rebuilt one.
+	mayCompareErrors := len(l.errors) > 0 && e.Envelope != nil && len(e.Envelope.errors) > 0
+	if times > 1 && l.past.len() <= shortHistory || mayCompareErrors {
+		if found := r.repeat(rebuilt, 1); found != nil {
+			return r.explainRebuilt(found, mayCompareErrors)
 		}
-		return m.blame(e, errNotDeterministic)
 	}
-	if times > 1 && l.past.len() <= 64 && !m.repeats(l, e, outcomes, rebuilt, 1) || !m.repeats(l, e, outcomes, tight, times-2) {
-		return m.blame(e, errNotDeterministic)
+	if found := r.repeat(tight, times-2); found != nil {
+		return m.notDeterministic(e, found)
 	}
 	return nil
 }
 
-func (m *Machine[N, M]) repeats(l *Local[N, M], e Event[M], outcomes []Outcome[N, M], how copying, times int) bool {
-	same := true
-	for i := 0; i < times && same; i++ {
-		rest := outcomes
-		m.tryAll(l, e, how, func(next *Local[N, M], err error) {
-			again := Outcome[N, M]{Next: next, Sent: m.ctx.sent, Err: err, choices: m.ctx.choices}
-			if same = same && len(rest) > 0 && sameOutcome(rest[0], again); same {
-				rest = rest[1:]
-			}
+// A repetition is an event at a node, with the outcomes that it had at first.
+type repetition[N, M any] struct {
+	m        *Machine[N, M]
+	l        *Local[N, M]
+	e        Event[M]
+	outcomes []Outcome[N, M]
+}
+
+// A mismatch is how a second run of a handler has differed from the first.
+type mismatch struct {
+	where string
+	err   error // that of the second run
+}
+
+func (r *repetition[N, M]) repeat(how copying, times int) *mismatch {
+	for range times {
+		if found := r.once(func(c *Local[N, M]) error { return r.m.copy(c, r.l, how) }); found != nil {
+			return found
+		}
+	}
+	return nil
+}
+
+// once handles the event on the copies that makeCopy makes, one for each way to choose.
+func (r *repetition[N, M]) once(makeCopy func(*Local[N, M]) error) *mismatch {
+	var found *mismatch
+	m, rest := r.m, r.outcomes
+	m.tryAllOn(makeCopy, r.l, r.e, func(next *Local[N, M], err error) {
+		again := Outcome[N, M]{Next: next, Sent: m.ctx.sent, Err: err, choices: m.ctx.choices}
+		switch {
+		case found != nil:
+		case len(rest) == 0:
+			found = &mismatch{m.difference(r.nothing(), again), err}
+		case !sameOutcome(rest[0], again):
+			found = &mismatch{m.difference(rest[0], again), err}
+		default:
+			rest = rest[1:]
+		}
+	})
+	if found == nil && len(rest) > 0 {
+		found = &mismatch{where: m.difference(r.nothing(), rest[0])}
+	}
+	return found
+}
+
+// nothing returns the outcome of a handler that does nothing.
+func (r *repetition[N, M]) nothing() Outcome[N, M] { return Outcome[N, M]{Next: r.l} }
+
+// explainRoomy returns the error for a handler that has gone otherwise on a roomy copy.
+func (r *repetition[N, M]) explainRoomy(found *mismatch) error {
+	if !r.m.copyable(r.l) || r.m.nodes.Flat() || r.repeat(tight, sureRepeats) != nil {
+		return r.m.notDeterministic(r.e, found)
+	}
+	slice := r.m.findSlice(r.l, func(makeCopy func(*Local[N, M]) error) bool { return r.once(makeCopy) != nil })
+	return r.m.blame(r.e, fmt.Errorf("what %s does to %s depends on the spare capacity of a slice in %s, %s",
+		r.m.handler(r.e), found.where, part(slice, r.l.name()), capacityAdvice))
+}
+
+// findSlice returns the path to the field of l whose spare capacity matters, or "" if
+// no one field is to blame. It gives matters a way to make each copy that it tries.
+func (m *Machine[N, M]) findSlice(l *Local[N, M], matters func(makeCopy func(*Local[N, M]) error) bool) string {
+	if !m.copyable(l) || l.shape.Tangled {
+		return ""
+	}
+	for nth := 0; ; nth++ {
+		path, exists := "", false
+		mattered := matters(func(c *Local[N, M]) error {
+			err := m.copy(c, l, tight)
+			path, exists = m.nodes.Widen(c.value, nth)
+			return err
 		})
-		same = same && len(rest) == 0
+		if mattered || !exists {
+			return path
+		}
 	}
-	return same
 }
 
-// Compare handles e at twin, which has the key of l but another history, and
-// returns an error unless that gives the outcomes that l has. It also returns
-// the outcomes at twin.
-func (m *Machine[N, M]) Compare(l, twin *Local[N, M], e Event[M], outcomes []Outcome[N, M]) ([]Outcome[N, M], error) {
-	others, _ := m.Outcomes(twin, e)
-	if !slices.EqualFunc(outcomes, others, sameOutcome) {
-		return nil, m.blame(e, m.tooCoarse(l, twin))
+// explainRebuilt returns the error for a handler that has gone otherwise on a rebuilt node.
+func (r *repetition[N, M]) explainRebuilt(found *mismatch, mayCompareErrors bool) error {
+	if found.err != nil || !r.onlyRebuildingMatters() {
+		return r.m.notDeterministic(r.e, found)
 	}
-	return others, nil
+	cause := "The likely cause is keeping a pointer to a shared variable in two places, or comparing with a pointer to one; " +
+		"others are the capacity of a slice, and a variable outside the node"
+	if mayCompareErrors {
+		cause = "The likely cause is comparing with an error that a handler has made, which is known only by its contents: " +
+			"compare with one that is made once"
+	}
+	return r.m.blame(r.e, fmt.Errorf("%s goes one way on a copy of the node, and another on the node that its history makes. They differ in %s. %s",
+		r.m.handler(r.e), found.where, cause))
 }
 
-// CompareGuards returns an error unless the same actions are enabled at l and
-// at twin, which has the key of l but another history.
-func (m *Machine[N, M]) CompareGuards(l, twin *Local[N, M]) error {
-	ours, _ := m.Events(nil, l, nil)
-	theirs, _ := m.Events(nil, twin, nil)
-	if !slices.Equal(ours, theirs) {
-		return fmt.Errorf("the guards of node %d: %w", l.id, m.tooCoarse(l, twin))
+// onlyRebuildingMatters reports whether the outcomes come again on every copy, and on
+// no rebuilt node.
+func (r *repetition[N, M]) onlyRebuildingMatters() bool {
+	const tries = 32
+	for range tries {
+		if r.repeat(rebuilt, 1) == nil {
+			return false
+		}
 	}
-	return nil
+	return r.repeat(tight, sureRepeats) == nil
 }
 
-func (m *Machine[N, M]) tooCoarse(l, twin *Local[N, M]) error {
-	return fmt.Errorf("two histories lead to equal states that go on differently, "+
-		"so an ignored field, a variable of a closure or the capacity of a shared slice matters:\n\t%s\n\t%s", m.recount(l), m.recount(twin))
-}
-
-func sameOutcome[N, M any](a, b Outcome[N, M]) bool {
-	if a.Err != nil || b.Err != nil {
-		return a.Err != nil && b.Err != nil
+func (m *Machine[N, M]) notDeterministic(e Event[M], found *mismatch) error {
+	if errors.Is(found.err, errUsedLate) || errors.Is(found.err, errChangedError) {
+		return found.err
 	}
-	return slices.Equal(a.choices, b.choices) && bytes.Equal(a.Next.key, b.Next.key) &&
-		slices.EqualFunc(a.Sent, b.Sent, func(a, b *Envelope[M]) bool { return a.To == b.To && a.key == b.key })
+	return m.blame(e, fmt.Errorf("%s is not deterministic: the same event in the same state gave two results, which differ in %s. %s",
+		m.handler(e), found.where, likelyCauses))
 }
 
 // Verify runs each node again from its start, so many times, and returns an error
-// unless every step does the same each time.
-func (w *World[N, M]) Verify(times int) (err error) {
-	m := w.m
-	var c Local[N, M]
-	for i := 0; i < len(w.sites) && err == nil; i++ {
-		var first []Outcome[N, M]
-		for range times + 1 {
-			// A handler that fails now did not before, so the outcomes will differ.
-			_ = m.rerun(&c, &w.sites[i].Local, func(h *history[M]) {
-				_, failure := m.rekey(&c)
-				o := Outcome[N, M]{Next: &c, Sent: m.ctx.sent, Err: failure}
-				if h.length == len(first) {
-					o.Next, o.Sent = &Local[N, M]{key: slices.Clone(c.key)}, slices.Clone(o.Sent)
-					first = append(first, o)
-				} else if err == nil && !sameOutcome(first[h.length], o) {
-					err = m.blame(h.event, errNotDeterministic)
-				}
-			})
+// unless every step does the same each time, and compares no pointer that is made once.
+func (w *World[N, M]) Verify(times int) error {
+	for id := range ID(w.m.sys.Nodes) {
+		if err := w.m.verifyHistory(w.Local(id+1), times); err != nil {
+			return err
 		}
 	}
-	return err
+	for id := range ID(w.m.sys.Nodes) {
+		if err := w.m.verifyPointersInHistory(w.Local(id + 1)); err != nil {
+			return err
+		}
+	}
+	if w.m.family.usedLate.Load() {
+		return errUsedLate
+	}
+	return nil
+}
+
+func (m *Machine[N, M]) verifyHistory(l *Local[N, M], times int) (err error) {
+	var c Local[N, M]
+	var first []Outcome[N, M] // of each step, in the first run
+	check := func(h *history[M]) {
+		failure := m.encode(&c)
+		c.key = append(c.key[:0], m.key...)
+		again := Outcome[N, M]{Next: &c, Sent: m.ctx.sent, Err: failure}
+		switch {
+		case h.length == len(first):
+			first = append(first, Outcome[N, M]{Next: &Local[N, M]{key: slices.Clone(c.key)}, Sent: slices.Clone(again.Sent)})
+		case err == nil && !sameOutcome(first[h.length], again):
+			err = m.notDeterministic(h.event, &mismatch{where: m.difference(first[h.length], again)})
+		}
+	}
+	for range times + 1 {
+		// Any other failure cuts a step short, so that its outcome differs.
+		failure := m.rerun(&c, l, check)
+		if errors.Is(failure, errChangedError) {
+			return failure
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
 }

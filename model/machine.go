@@ -1,9 +1,11 @@
 package model
 
 import (
-	"errors"
 	"fmt"
+	"reflect"
 	"runtime/debug"
+	"sync"
+	"sync/atomic"
 
 	"github.com/canvassmc/canvass/internal/value"
 )
@@ -11,9 +13,16 @@ import (
 // A Machine runs the handlers of a system. It is not safe for concurrent use:
 // [Machine.Fork] gives another goroutine its own.
 type Machine[N, M any] struct {
-	sys   *System[N, M]
-	nodes *value.Walker[N]
-	ctx   Context[M]
+	sys    *System[N, M]
+	family *family
+	nodes  value.Typed[N]
+	ctx    Context[M]
+
+	// swap, if set, is applied to each message that is delivered.
+	swap *value.Swap
+	// spare runs handlers in the middle of a step of this machine. It is made when
+	// first needed.
+	spare *Machine[N, M]
 
 	// The rest is scratch, kept here so that a step does not allocate it.
 	key      []byte
@@ -27,24 +36,46 @@ type Machine[N, M any] struct {
 	}
 }
 
+// A family is what a machine shares with its forks.
+type family struct {
+	codec *value.Codec
+	// copiesPointers says that a node or a message may hold a pointer that is copied.
+	copiesPointers bool
+	watchedInit    sync.Once
+	freshErrors    freshErrors
+	usedLate       atomic.Bool // some Context was used outside its handler
+}
+
 // NewMachine returns a machine for sys, or what is wrong with sys.
 func NewMachine[N, M any](sys System[N, M]) (*Machine[N, M], error) {
 	if err := sys.validate(); err != nil {
 		return nil, err
 	}
-	return newMachine(&sys, value.NewCodec(sys.Live, sys.Ignore)), nil
+	codec := value.NewCodec(sys.Live, sys.Ignore)
+	if err := codec.CheckPatterns(reflect.TypeFor[N](), reflect.TypeFor[M]()); err != nil {
+		return nil, fmt.Errorf("in Ignore, %w", err)
+	}
+	m := newMachine(&sys, &family{codec: codec})
+	m.family.copiesPointers = m.ctx.messages.MayHoldPointers() || !sys.Live && m.nodes.MayHoldPointers()
+	return m, nil
 }
 
-func newMachine[N, M any](sys *System[N, M], codec *value.Codec) *Machine[N, M] {
+func newMachine[N, M any](sys *System[N, M], f *family) *Machine[N, M] {
 	return &Machine[N, M]{
-		sys:   sys,
-		nodes: value.NewWalker[N](codec),
-		ctx:   Context[M]{nodes: sys.Nodes, codec: codec, messages: value.NewWalker[M](codec)},
+		sys:    sys,
+		family: f,
+		nodes:  value.For[N](f.codec),
+		ctx:    Context[M]{nodes: sys.Nodes, codec: f.codec, messages: value.For[M](f.codec), usedLate: &f.usedLate},
 	}
 }
 
 // Fork returns another machine for the same system, with the same keys.
-func (m *Machine[N, M]) Fork() *Machine[N, M] { return newMachine(m.sys, m.ctx.codec) }
+func (m *Machine[N, M]) Fork() *Machine[N, M] { return newMachine(m.sys, m.family) }
+
+// Unmatched returns the patterns of [System.Ignore] that have matched no field so
+// far, in m or its forks. [NewMachine] cannot reject those where a node or a message
+// holds an interface, since any type may turn up in it.
+func (m *Machine[N, M]) Unmatched() []string { return m.family.codec.Unmatched() }
 
 // System returns the system that m runs, to be read only.
 func (m *Machine[N, M]) System() *System[N, M] { return m.sys }
@@ -130,92 +161,4 @@ func (m *Machine[N, M]) prompts(dst []Event[M], l *Local[N, M], inbox []*Envelop
 // isNext reports whether the link may deliver inbox[i] now.
 func (m *Machine[N, M]) isNext(inbox []*Envelope[M], i int) bool {
 	return i == 0 || m.compare(inbox[i-1], inbox[i]) != 0
-}
-
-// handle runs the handler for e on l, in place, and leaves what it sent and
-// chose in m.ctx.
-func (m *Machine[N, M]) handle(l *Local[N, M], e *Event[M], choose Chooser) (err error) {
-	c := &m.ctx
-	c.self, c.chooser, c.deferred = l.id, choose, false
-	c.sent, c.choices, c.names = c.sent[:0], c.choices[:0], nil
-	defer catch(l.id, &err)
-	switch {
-	case e.Kind == Start:
-		if m.sys.Init != nil {
-			m.sys.Init(c, l.value)
-			m.own(l)
-		}
-	case e.Kind == Act:
-		m.sys.Actions[e.Action].Do(c, l.value)
-	case e.Kind == Crash:
-		l.down = true
-	case e.Kind == Recover:
-		before := *l.value
-		l.value, l.down = new(N), false
-		m.sys.Recover(c, l.value, before)
-		m.own(l)
-	case e.Kind == Lose || l.down:
-	case m.sys.Receive == nil:
-		return errors.New("the system has no Receive")
-	default:
-		m.received = e.Envelope.Msg
-		c.messages.Detach(&m.received)
-		m.sys.Receive(c, l.value, e.Envelope.From, m.received)
-	}
-	return nil
-}
-
-// own gives a new node maps and slices of its own, since it may have been copied
-// from a template that all nodes and all runs share.
-func (m *Machine[N, M]) own(l *Local[N, M]) {
-	if m.sys.Live {
-		return
-	}
-	if key, shape, err := m.nodes.Append(m.key[:0], l.value); err == nil && !shape.Tangled {
-		m.key = key
-		m.nodes.Own(l.value)
-	}
-}
-
-// step takes e on l, in place, and reports whether l changed.
-func (m *Machine[N, M]) step(l *Local[N, M], e *Event[M], choose Chooser) (changed bool, err error) {
-	if err = m.handle(l, e, choose); err == nil {
-		changed, err = m.rekey(l)
-	}
-	switch c := &m.ctx; {
-	case err != nil:
-	case c.deferred && e.Envelope == nil:
-		err = errors.New("it calls Defer, which only Receive may")
-	case c.deferred && (changed || len(c.sent) > 0):
-		err = errors.New("it defers the message, yet sends or changes the node")
-	}
-	if err == nil || errors.As(err, new(*PanicError)) {
-		return changed, err
-	}
-	return false, m.blame(*e, err)
-}
-
-func (m *Machine[N, M]) rekey(l *Local[N, M]) (changed bool, err error) {
-	m.key = append(m.key[:0], 0)
-	if l.down {
-		m.key[0] = 1
-	}
-	if m.key, l.shape, err = m.nodes.Append(m.key, l.value); err != nil {
-		return false, fmt.Errorf("%w: tag the field `canvass:\"-\"` if it is no part of the state, or see System.Live", err)
-	}
-	if changed = string(m.key) != string(l.key); changed {
-		l.key = append(l.key[:0], m.key...)
-	}
-	return changed, nil
-}
-
-// blame adds the node and the event to err.
-func (m *Machine[N, M]) blame(e Event[M], err error) error {
-	return fmt.Errorf("when node %s: %w", m.name(e, nil), err)
-}
-
-// idle reports whether the event just handled is no step: it was deferred, or
-// it took nothing off a link, changed nothing and sent nothing.
-func (m *Machine[N, M]) idle(e *Event[M], changed, sent bool) bool {
-	return m.ctx.deferred || !changed && !sent && !m.sys.Network.Consumes(e.Kind)
 }

@@ -1,6 +1,10 @@
 package model
 
-import "strings"
+import (
+	"strings"
+
+	"github.com/canvassmc/canvass/internal/value"
+)
 
 // A Network says how every link behaves. The zero Network is reliable FIFO.
 type Network struct {
@@ -42,10 +46,19 @@ type Envelope[M any] struct {
 	key    string
 	hash   uint32
 	serial int
+	shape  value.Shape
+	errors []sentError
 }
 
 // Key is equal for envelopes whose messages are equal.
 func (e *Envelope[M]) Key() string { return e.key }
+
+// Partial reports whether the key leaves out part of the message, so that two
+// messages with one key could be handled differently.
+func (e *Envelope[M]) Partial() bool { return e.shape.Partial }
+
+// Bytes returns an estimate of the memory that the message and its key hold.
+func (e *Envelope[M]) Bytes() int { return e.shape.Bytes + len(e.key) }
 
 // Hash is a hash of the key, the same in every process.
 func (e *Envelope[M]) Hash() uint64 { return uint64(e.hash) }

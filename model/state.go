@@ -14,7 +14,7 @@ type State[N, M any] struct{ view *view[N, M] }
 type view[N, M any] struct {
 	locals   []*Local[N, M]
 	inFlight func() []*Envelope[M]
-	nodes    *value.Walker[N]
+	nodes    value.Typed[N]
 }
 
 // NewState returns a view that follows the contents of locals, one for each

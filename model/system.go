@@ -59,7 +59,9 @@ type System[N, M any] struct {
 	// then rebuilt by running Init and its past events again.
 	Live bool
 	// Ignore names fields of other packages' types, as "package.Type.field",
-	// that are no part of the state. A * matches any name.
+	// that are no part of the state. A * matches any name, and a generic type may
+	// be named with or without its type arguments. A pattern that cannot match is
+	// an error.
 	Ignore []string
 
 	// Look, if set, says how to draw a node.

@@ -72,7 +72,7 @@ func New(cfg Config) model.System[Node, Msg] {
 		Live:    true,
 		Ignore: []string{
 			"raft.raft.randomizedElectionTimeout", // matters only to Tick
-			"raft.*.logger", "raft.MemoryStorage.callStats", "raftpb.*.state", "raftpb.*.sizeCache",
+			"raft.*.logger", "raft.MemoryStorage.callStats",
 		},
 		Init: cfg.bootstrap,
 		Actions: []model.Action[Node, Msg]{

@@ -1,242 +1,261 @@
 package value
 
 import (
-	"bytes"
-	"cmp"
 	"encoding/binary"
-	"io"
 	"reflect"
-	"slices"
-	"time"
 	"unsafe"
 )
 
-// A time zone fills caches as it is used, and package time compares it by
-// address, so it is known by its name and never copied.
-var locationType = reflect.TypeFor[*time.Location]()
+// An encoder writes the key of a value, and notes what it meets on the way. A key
+// has three parts:
+//
+//  1. the contents, depth first, in which a reference is nil, or new and followed
+//     by its contents, or the number of a region already met;
+//  2. the entries of the maps that were postponed (see maps.go);
+//  3. where each region that overlaps another lies in its block.
+type encoder struct {
+	codec    *Codec
+	unranked bool   // leave out the ranks of errors
+	trail    *trail // if set, it follows the path to what is being encoded
 
-// An error from errors.New never changes, and is told from another by its address.
-var sentinelType = reflect.TypeOf(io.EOF)
+	out     []byte
+	shape   Shape
+	refused reflect.Kind // of the first thing met that has no key
 
-// What a reference starts with in a key. Anything higher points back.
+	regions   regionList
+	links     []link
+	errors    []int // the regions of the errors that keep their identity
+	postponed []int // the regions of the maps whose entries are still to come
+
+	inside  int  // the region being encoded
+	inError bool // it was reached through an error
+}
+
+// A link says that one region holds a reference to another.
+type link struct{ from, to int }
+
+// What a reference starts with in a key.
 const (
 	refNil = iota
 	refNew
-	refSeen
+	refSeen // plus the number of the region
 )
 
-func (w *walker) encode(p *plan, v unsafe.Pointer) {
-	if p.dense {
-		w.out = append(w.out, bytesAt(v, p.typ.Size())...)
+// run appends the key of the value at an address to dst, and leaves it in e.out.
+func (e *encoder) run(dst []byte, p *plan, at unsafe.Pointer) {
+	e.rewind(checkpoint{})
+	e.out = dst
+	e.shape.Bytes = int(p.size)
+	e.inside = e.regions.add(pointee(p, at))
+	e.encode(p, at)
+	e.encodePostponed()
+	e.encodeOverlaps()
+}
+
+// A checkpoint lets an encoder try something out, and then take it back.
+type checkpoint struct {
+	out, regions, links, errors, postponed int
+
+	shape   Shape
+	refused reflect.Kind
+}
+
+func (e *encoder) checkpoint() checkpoint {
+	return checkpoint{
+		out: len(e.out), regions: len(e.regions.all), links: len(e.links), errors: len(e.errors), postponed: len(e.postponed),
+		shape: e.shape, refused: e.refused,
+	}
+}
+
+func (e *encoder) rewind(to checkpoint) {
+	e.out = e.out[:to.out]
+	e.regions.truncate(to.regions)
+	e.links = e.links[:to.links]
+	e.errors = e.errors[:to.errors]
+	e.postponed = e.postponed[:to.postponed]
+	e.shape = to.shape
+	e.refused = to.refused
+}
+
+func (e *encoder) number(n int)   { e.out = binary.AppendUvarint(e.out, uint64(n)) }
+func (e *encoder) tag(tag uint64) { e.out = binary.BigEndian.AppendUint64(e.out, tag) }
+func (e *encoder) raw(b []byte)   { e.out = append(e.out, b...) }
+
+func (e *encoder) text(s string) {
+	e.number(len(s))
+	e.out = append(e.out, s...)
+	e.shape.Bytes += len(s)
+}
+
+func (e *encoder) encode(p *plan, at unsafe.Pointer) {
+	if p.dense && e.trail == nil {
+		e.raw(bytesAt(at, p.size))
 		return
 	}
-	switch p.typ.Kind() {
-	case reflect.String:
-		w.text(*(*string)(v))
-	case reflect.Struct:
-		w.encodeStruct(p, v)
-	case reflect.Array:
-		w.encodeElems(p.elem, v, p.typ.Len())
-	case reflect.Interface:
-		w.encodeInterface(p, v)
-	case reflect.Pointer, reflect.Slice, reflect.Map:
-		w.encodeReference(p, v)
-	default:
-		switch {
-		case *(*unsafe.Pointer)(v) == nil:
-			w.number(refNil)
-		case p.typ.Kind() == reflect.Func && w.codec.live:
-			w.shape.Partial = true
-			w.number(int(reflect.NewAt(p.typ, v).Elem().Pointer()))
-		default:
-			w.refused = ", a " + p.typ.Kind().String() + ","
-		}
+	switch p.form {
+	case scalarForm:
+		e.raw(bytesAt(at, p.size))
+	case stringForm:
+		e.text(stringAt(at))
+	case structForm:
+		e.encodeStruct(p, at)
+	case arrayForm:
+		e.encodeElems(p.elem, at, p.typ.Len())
+	case interfaceForm:
+		e.encodeInterface(p, at)
+	case pointerForm, sliceForm, mapForm:
+		e.encodeReference(p, at)
+	case opaqueForm:
+		e.encodeOpaque(p, at)
+	case constantForm:
+		e.encodeConstant(p, at)
+	case bufferForm:
+		e.encodeBuffer(p, at)
 	}
 }
 
-func (w *walker) text(s string) {
-	w.number(len(s))
-	w.out = append(w.out, s...)
-}
-
-func (w *walker) encodeStruct(p *plan, v unsafe.Pointer) {
-	w.shape.Partial = w.shape.Partial || p.partial
+func (e *encoder) encodeStruct(p *plan, at unsafe.Pointer) {
+	if e.trail != nil {
+		e.followFields(p, at)
+		return
+	}
+	if p.partial {
+		e.shape.Partial = true
+	}
 	for i := range p.parts {
-		f := &p.parts[i]
-		if f.plan == nil {
-			w.out = append(w.out, bytesAt(unsafe.Add(v, f.offset), f.size)...)
-		} else if w.encode(f.plan, unsafe.Add(v, f.offset)); w.refused != "" {
-			w.refused = "." + f.name + w.refused
-			return
+		part := &p.parts[i]
+		if part.plan == nil {
+			e.raw(bytesAt(unsafe.Add(at, part.offset), part.size))
+		} else {
+			e.encode(part.plan, unsafe.Add(at, part.offset))
 		}
 	}
 }
 
-func (w *walker) encodeElems(elem *plan, v unsafe.Pointer, n int) {
-	size := elem.typ.Size()
-	if elem.dense {
-		w.out = append(w.out, bytesAt(v, uintptr(n)*size)...)
-		return
-	}
-	for i := range uintptr(n) {
-		if w.encode(elem, unsafe.Add(v, i*size)); w.refused != "" {
-			w.refused = "[]" + w.refused
-			return
-		}
-	}
-}
-
-func (w *walker) encodeInterface(p *plan, v unsafe.Pointer) {
-	held := reflect.NewAt(p.typ, v).Elem().Elem()
-	if !held.IsValid() {
-		w.number(refNil)
-		return
-	}
-	dynamic := w.codec.plan(held.Type())
-	w.number(refNew)
-	w.out = binary.BigEndian.AppendUint64(w.out, dynamic.tag)
-	if w.encode(dynamic, addressOf(addressable(held))); w.refused != "" {
-		w.refused = ".(" + held.Type().String() + ")" + w.refused
-	}
-}
-
-func (w *walker) encodeReference(p *plan, v unsafe.Pointer) {
-	r := regionAt(p, v)
-	if r.at == nil {
-		w.number(refNil)
-		return
-	}
-	if p.typ == locationType {
-		w.number(refNew)
-		w.text((*time.Location)(r.at).String())
-		return
-	}
-	if p.typ == sentinelType {
-		w.number(refNew)
-		w.encode(p.elem, r.at) // first, so that keys sort alike in every process
-		w.out = binary.BigEndian.AppendUint64(w.out, uint64(uintptr(r.at)))
-		return
-	}
-	if r.size > 0 {
-		if i, seen := w.visit(r); seen {
-			w.shape.Tangled, w.shape.Partial = true, w.shape.Partial || p.typ.Kind() == reflect.Slice
-			w.number(refSeen + i)
-			return
-		}
-	}
-	w.number(refNew)
-	switch p.typ.Kind() {
-	case reflect.Pointer:
-		w.encode(p.elem, r.at)
-	case reflect.Slice:
-		w.number(r.length)
-		w.encodeElems(p.elem, r.at, r.length)
+func (e *encoder) encodeElems(elem *plan, first unsafe.Pointer, n int) {
+	switch {
+	case e.trail != nil:
+		e.followElems(elem, first, n)
+	case elem.dense:
+		e.raw(bytesAt(first, uintptr(n)*elem.size))
 	default:
-		w.encodeMap(p, reflect.NewAt(p.typ, v).Elem())
-	}
-}
-
-// entries holds the keys and elements of a map at addresses of their own.
-type entries struct {
-	keys, elems reflect.Value // slices
-	sorted      []entry
-}
-
-type entry struct{ index, start, end int }
-
-// entriesOf reads m. The caller puts the result back in p.scratch.
-func entriesOf(p *plan, m reflect.Value) *entries {
-	es, _ := p.scratch.Get().(*entries)
-	if n := m.Len(); es == nil || es.keys.Len() < n {
-		es = &entries{
-			keys:  reflect.MakeSlice(reflect.SliceOf(p.key.typ), n, n),
-			elems: reflect.MakeSlice(reflect.SliceOf(p.elem.typ), n, n),
+		for i := range n {
+			e.encode(elem, elemAt(elem, first, i))
 		}
 	}
-	es.sorted = es.sorted[:0]
-	for it := m.MapRange(); it.Next(); {
-		i := len(es.sorted)
-		es.keys.Index(i).SetIterKey(it)
-		es.elems.Index(i).SetIterValue(it)
-		es.sorted = append(es.sorted, entry{index: i})
-	}
-	return es
 }
 
-func (w *walker) encodeMap(p *plan, m reflect.Value) {
-	w.number(m.Len())
-	if m.Len() == 0 {
+func (e *encoder) encodeInterface(p *plan, at unsafe.Pointer) {
+	held := valueAt(p.typ, at).Elem()
+	if !held.IsValid() {
+		e.number(refNil)
 		return
 	}
-	es := entriesOf(p, m)
-	defer p.scratch.Put(es)
-	keys, elems := es.keys.UnsafePointer(), es.elems.UnsafePointer()
-	keySize, elemSize := int(p.key.typ.Size()), int(p.elem.typ.Size())
-
-	// Keys are encoded twice, first only to sort them: regions must be numbered
-	// in an order that does not depend on the map's.
-	mark, seen := len(w.out), len(w.seen)
-	for i := range es.sorted {
-		es.sorted[i].start = len(w.out)
-		w.encode(p.key, unsafe.Add(keys, i*keySize))
-		es.sorted[i].end = len(w.out)
-		w.forget(seen)
+	dynamic := e.codec.plan(held.Type())
+	e.number(refNew)
+	e.tag(dynamic.tag)
+	e.shape.Bytes += int(dynamic.size)
+	if e.trail != nil {
+		e.enter(".(" + held.Type().String() + ")")
+		defer e.leave()
 	}
-	slices.SortFunc(es.sorted, func(a, b entry) int {
-		return bytes.Compare(w.out[a.start:a.end], w.out[b.start:b.end])
-	})
-	w.out = w.out[:mark]
-	for _, e := range es.sorted {
-		if w.refused == "" {
-			w.encode(p.key, unsafe.Add(keys, e.index*keySize))
-		}
-		if w.refused == "" {
-			w.encode(p.elem, unsafe.Add(elems, e.index*elemSize))
-		}
-	}
-	if w.refused != "" {
-		w.refused = "[]" + w.refused
+	box := addressOf(addressable(held))
+	if keepsIdentity(p, dynamic) {
+		e.encodeError(dynamic, box)
+	} else {
+		e.encode(dynamic, box)
 	}
 }
 
-func anyOverlap(regions []region) bool {
-	for i := range regions {
-		for j := range i {
-			if a, b := &regions[i], &regions[j]; uintptr(a.at)-uintptr(b.at) < b.size || uintptr(b.at)-uintptr(a.at) < a.size {
-				return true
-			}
-		}
+// encodeReference returns the number of the region, if the reference is not nil.
+func (e *encoder) encodeReference(p *plan, at unsafe.Pointer) (number int) {
+	r := regionAt(p, at)
+	if r.at == nil {
+		e.number(refNil)
+		return 0
 	}
-	return false
+	if e.inError && r.size > 0 && !p.frozen && p.typ != errorsType {
+		e.shape.MutableError = true
+	}
+	number, seen := e.regions.find(r)
+	if seen && !r.empty() {
+		e.links = append(e.links, link{e.inside, number})
+		e.number(refSeen + number)
+		// A standard error is neither changed nor copied, so sharing one tangles nothing.
+		if !p.frozen {
+			e.noteShared(&r)
+		}
+		return number
+	}
+	number = e.addRegion(r)
+	e.number(refNew)
+	outer := e.inside
+	e.inside = number
+	switch p.form {
+	case pointerForm:
+		e.encode(p.elem, r.at)
+	case sliceForm:
+		e.number(r.length)
+		e.encodeElems(p.elem, r.at, r.length)
+	default:
+		e.encodeMap(p, valueAt(p.typ, at))
+	}
+	e.inside = outer
+	return number
 }
 
-// encodeOverlaps records the regions that share part of their memory, such as
-// two slices of one array: a write through one shows in the other.
-func (w *walker) encodeOverlaps() {
-	if len(w.seen) <= 8 && !anyOverlap(w.seen) {
+// addRegion gives r a number. Even a region of size 0 gets one, so that the numbers
+// do not depend on whether an empty slice has capacity.
+func (e *encoder) addRegion(r region) int {
+	number := e.regions.add(r)
+	e.links = append(e.links, link{e.inside, number})
+	e.shape.Bytes += int(r.size)
+	if e.trail != nil {
+		e.trail.noteRegion(number)
+	}
+	return number
+}
+
+func (e *encoder) noteShared(r *region) {
+	e.shape.Tangled = true
+	if r.form == sliceForm {
+		e.shape.SharedSlice = true
+		e.shape.Partial = true // the key leaves out its capacity
+	}
+}
+
+func (e *encoder) encodeOpaque(p *plan, at unsafe.Pointer) {
+	switch {
+	case targetAt(at) == nil:
+		e.number(refNil)
+	case p.typ.Kind() == reflect.Func && e.codec.live:
+		e.shape.Partial = true // the key leaves out the variables of a closure
+		e.number(refNew)
+		e.tag(funcTag(valueAt(p.typ, at).Pointer()))
+	case e.refused == reflect.Invalid:
+		e.refused = p.typ.Kind()
+		if e.trail != nil {
+			e.trail.refused = e.trail.generalPath()
+		}
+	}
+}
+
+// encodeOverlaps records the regions that share part of their memory, such as two
+// slices of one array: a write through one shows in the other.
+func (e *encoder) encodeOverlaps() {
+	if !e.regions.anyOverlap() {
 		return
 	}
-	start := func(i int) uintptr { return uintptr(w.seen[i].at) }
-	w.order = w.order[:0]
-	for i := range w.seen {
-		w.order = append(w.order, i)
-	}
-	slices.SortFunc(w.order, func(i, j int) int { return cmp.Or(cmp.Compare(start(i), start(j)), i-j) })
-	var overlaps [][3]int
-	for k, i := range w.order {
-		for _, j := range w.order[k+1:] {
-			if start(j) >= start(i)+w.seen[i].size {
-				break
-			}
-			overlaps = append(overlaps, [3]int{i, j, int(start(j) - start(i))})
+	l := layOut(e.regions.all)
+	for number, b := range l.blockOf {
+		if b == noBlock || l.blocks[b].members == 1 {
+			continue
 		}
-	}
-	slices.SortFunc(overlaps, func(a, b [3]int) int { return slices.Compare(a[:], b[:]) })
-	for _, o := range overlaps {
-		// The key leaves out capacity, which here says how far an append reaches.
-		w.shape = Shape{Tangled: true, Partial: true}
-		for _, n := range o {
-			w.number(n)
-		}
+		e.returnTo(number)
+		e.noteShared(&l.regions[number])
+		e.number(number)
+		e.number(l.blocks[b].first)
+		e.number(int(l.offset(number)))
+		e.number(l.regions[number].length)
 	}
 }

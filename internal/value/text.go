@@ -11,22 +11,12 @@ import (
 // Text prints v on one line, with no addresses, and the same in every process.
 // It uses a String or Error method where there is one, and leaves out the zero
 // fields of a struct, so that a new field does not rename old values.
-func Text[T any](c *Codec, v T) string {
-	return (&printer{codec: c}).print(reflect.ValueOf(&v).Elem(), true)
-}
+func Text[T any](c *Codec, v T) string { return c.print(reflect.ValueOf(&v).Elem()) }
 
 // Fields calls yield with the name and text of each field of v; a value that
 // is no struct is one field, "state". A live codec shows exported fields only.
 func Fields[T any](c *Codec, v T, yield func(name, text string)) {
-	p, s := &printer{codec: c}, reflect.ValueOf(&v).Elem()
-	for (s.Kind() == reflect.Pointer || s.Kind() == reflect.Interface) && !s.IsNil() {
-		s = s.Elem()
-	}
-	if s.Kind() != reflect.Struct {
-		yield("state", p.print(s, false))
-		return
-	}
-	p.fields(s, func(name string, f reflect.Value) { yield(name, p.print(f, false)) })
+	c.printFields(reflect.ValueOf(&v).Elem(), yield)
 }
 
 // Printable returns s, with escapes for what a terminal would act on.
@@ -38,52 +28,81 @@ func Printable(s string) string {
 	return s
 }
 
-type printer struct {
-	codec *Codec
-	path  []uintptr // the references being printed, to cut cycles
+func (c *Codec) print(v reflect.Value) string { return (&printer{codec: c}).print(v, true) }
+
+func (c *Codec) printFields(v reflect.Value, yield func(name, text string)) {
+	p := &printer{codec: c}
+	for (v.Kind() == reflect.Pointer || v.Kind() == reflect.Interface) && !v.IsNil() {
+		v = v.Elem()
+	}
+	if v.Kind() != reflect.Struct {
+		yield("state", p.print(v, false))
+		return
+	}
+	p.eachField(v, func(name string, f reflect.Value) { yield(name, p.print(f, false)) })
 }
 
-func (p *printer) fields(s reflect.Value, yield func(string, reflect.Value)) {
+type printer struct {
+	codec *Codec
+	open  []uintptr // the references being printed, to cut cycles
+}
+
+// eachField yields the fields of a struct that are shown.
+func (p *printer) eachField(s reflect.Value, yield func(string, reflect.Value)) {
 	s = addressable(s)
 	for f, v := range s.Fields() {
-		if !p.codec.ignores(s.Type(), f) && (f.IsExported() || !p.codec.live) {
-			yield(f.Name, reflect.NewAt(f.Type, addressOf(v)).Elem())
+		if p.codec.roleOf(s.Type(), f) == stateRole && (f.IsExported() || !p.codec.live) {
+			yield(f.Name, valueAt(f.Type, addressOf(v)))
 		}
 	}
 }
 
 func selfPrinting(v reflect.Value) bool {
-	return v.Type().Implements(reflect.TypeFor[fmt.Stringer]()) || v.Type().Implements(reflect.TypeFor[error]())
+	return v.Type().Implements(reflect.TypeFor[fmt.Stringer]()) || v.Type().Implements(errorType)
 }
 
-// print names the type of a struct or of what an interface holds, if named is
-// set. It prints a string at the top bare.
+// print returns the text of v. If named is set, a struct is printed with the name of
+// its type, and a string without quotes.
 func (p *printer) print(v reflect.Value, named bool) string {
 	switch v.Kind() {
-	case reflect.Pointer, reflect.Map, reflect.Slice:
-		if v.Kind() == reflect.Pointer && v.IsNil() {
-			return "nil"
-		}
-		if slices.Contains(p.path, v.Pointer()) && (v.Kind() == reflect.Pointer || v.Len() > 0) {
-			return "…"
-		}
-		p.path = append(p.path, v.Pointer())
-		defer func() { p.path = p.path[:len(p.path)-1] }()
 	case reflect.Interface:
-		if v.IsNil() {
-			return "nil"
-		}
-		held := v.Elem()
-		if k := held.Kind(); k != reflect.Struct && k != reflect.Pointer && held.Type().PkgPath() != "" && !selfPrinting(held) {
-			return held.Type().Name() + "(" + p.print(held, false) + ")"
-		}
-		return p.print(held, true)
+		return p.printHeld(v.Elem())
+	case reflect.Pointer, reflect.Map, reflect.Slice:
+		return p.printReference(v, named)
 	default:
+		return p.printContents(v, named)
 	}
+}
+
+// printHeld prints what an interface holds, with the name of its type if nothing
+// else would tell it.
+func (p *printer) printHeld(v reflect.Value) string {
+	switch {
+	case !v.IsValid():
+		return "nil"
+	case v.Kind() == reflect.Struct || v.Kind() == reflect.Pointer || v.Type().PkgPath() == "" || selfPrinting(v):
+		return p.print(v, true)
+	}
+	return v.Type().Name() + "(" + p.print(v, false) + ")"
+}
+
+func (p *printer) printReference(v reflect.Value, named bool) string {
+	if v.Kind() == reflect.Pointer && v.IsNil() {
+		return "nil"
+	}
+	if slices.Contains(p.open, v.Pointer()) && (v.Kind() == reflect.Pointer || v.Len() > 0) {
+		return "…"
+	}
+	p.open = append(p.open, v.Pointer())
+	text := p.printContents(v, named)
+	p.open = p.open[:len(p.open)-1]
+	return text
+}
+
+func (p *printer) printContents(v reflect.Value, named bool) string {
 	if selfPrinting(v) {
 		return Printable(fmt.Sprint(v.Interface()))
 	}
-	var items []string
 	switch v.Kind() {
 	case reflect.Pointer:
 		return p.print(v.Elem(), named)
@@ -93,33 +112,48 @@ func (p *printer) print(v reflect.Value, named bool) string {
 		}
 		return strconv.Quote(v.String())
 	case reflect.Slice, reflect.Array:
-		for i := range v.Len() {
-			items = append(items, p.print(v.Index(i), false))
-		}
-		return "[" + strings.Join(items, " ") + "]"
+		return p.printElems(v)
 	case reflect.Map:
-		for k, e := range v.Seq2() {
-			items = append(items, p.print(k, false)+":"+p.print(e, false))
-		}
-		slices.Sort(items)
-		return "{" + strings.Join(items, " ") + "}"
+		return p.printMap(v)
 	case reflect.Struct:
-		p.fields(v, func(name string, f reflect.Value) {
-			if !f.IsZero() || selfPrinting(f) {
-				items = append(items, name+":"+p.print(f, false))
-			}
-		})
-		name := ""
-		if named {
-			name = v.Type().Name()
-		}
-		if name != "" && len(items) == 0 {
-			return name
-		}
-		return name + "{" + strings.Join(items, " ") + "}"
+		return p.printStruct(v, named)
 	case reflect.Func, reflect.Chan, reflect.UnsafePointer:
 		return v.Kind().String()
 	default:
 		return fmt.Sprint(v.Interface())
 	}
+}
+
+func (p *printer) printElems(v reflect.Value) string {
+	var items []string
+	for i := range v.Len() {
+		items = append(items, p.print(v.Index(i), false))
+	}
+	return "[" + strings.Join(items, " ") + "]"
+}
+
+func (p *printer) printMap(v reflect.Value) string {
+	var items []string
+	for key, elem := range v.Seq2() {
+		items = append(items, p.print(key, false)+":"+p.print(elem, false))
+	}
+	slices.Sort(items)
+	return "{" + strings.Join(items, " ") + "}"
+}
+
+func (p *printer) printStruct(v reflect.Value, named bool) string {
+	var items []string
+	p.eachField(v, func(name string, f reflect.Value) {
+		if !f.IsZero() || selfPrinting(f) {
+			items = append(items, name+":"+p.print(f, false))
+		}
+	})
+	name := ""
+	if named {
+		name = v.Type().Name()
+	}
+	if name != "" && len(items) == 0 {
+		return name
+	}
+	return name + "{" + strings.Join(items, " ") + "}"
 }

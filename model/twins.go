@@ -1,0 +1,83 @@
+package model
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// This file audits keys. The twin of a node or a message has the same key, but was
+// made in another way. If the key leaves out something that matters, the two may go
+// on differently.
+
+// Compare handles e at twin, which has the key of l but another history, and
+// returns an error unless that gives the outcomes that l has. It also returns
+// the outcomes at twin.
+func (m *Machine[N, M]) Compare(l, twin *Local[N, M], e Event[M], outcomes []Outcome[N, M]) ([]Outcome[N, M], error) {
+	others, _ := m.Outcomes(twin, e)
+	if !slices.EqualFunc(outcomes, others, sameOutcome) {
+		return nil, m.blame(e, m.tooCoarse(m.handler(e), l, twin))
+	}
+	return others, nil
+}
+
+// CompareGuards returns an error unless each guard, and Bound.Node, gives the same
+// answer at l and at twin, which has the key of l but another history.
+func (m *Machine[N, M]) CompareGuards(l, twin *Local[N, M]) error {
+	for _, p := range m.predicates(l) {
+		if p.answer(*l.value) != p.answer(*twin.value) {
+			return m.tooCoarse(p.name(), l, twin)
+		}
+	}
+	return nil
+}
+
+// CompareMessages handles e at l with twin in place of its message, whose key twin
+// has, and returns an error unless that gives the outcomes that e has.
+func (m *Machine[N, M]) CompareMessages(l *Local[N, M], e Event[M], twin *Envelope[M], outcomes []Outcome[N, M]) error {
+	other := e
+	other.Envelope = twin
+	others, _ := m.Outcomes(l, other)
+	if slices.EqualFunc(outcomes, others, sameOutcome) {
+		return nil
+	}
+	hidden := m.ctx.messages.Hidden(&e.Envelope.Msg, &twin.Msg)
+	return m.blame(e, fmt.Errorf("two messages with equal keys are handled differently, so Receive depends on %s",
+		leftOut(hidden, twin.shape.SharedSlice)))
+}
+
+// Hidden returns the path of the first ignored field in which two nodes with equal
+// keys differ, or "" if there is none.
+func (m *Machine[N, M]) Hidden(a, b *Local[N, M]) string {
+	return firstPath(m.nodes.Hidden(a.value, b.value))
+}
+
+// HiddenInMessage is [Machine.Hidden] for messages.
+func (m *Machine[N, M]) HiddenInMessage(a, b *Envelope[M]) string {
+	return firstPath(m.ctx.messages.Hidden(&a.Msg, &b.Msg))
+}
+
+func firstPath(paths []string) string {
+	if len(paths) == 0 {
+		return ""
+	}
+	return paths[0]
+}
+
+func (m *Machine[N, M]) tooCoarse(function string, l, twin *Local[N, M]) error {
+	cause := leftOut(m.nodes.Hidden(l.value, twin.value), l.shape.SharedSlice)
+	return fmt.Errorf("two histories lead to equal states that go on differently, so %s depends on %s:\n\t%s\n\t%s",
+		function, cause, m.recount(l), m.recount(twin))
+}
+
+// leftOut names what tells twins apart, given the ignored fields in which they differ.
+func leftOut(hidden []string, sharedSlice bool) string {
+	const most = 5
+	switch {
+	case len(hidden) > 0:
+		return "the ignored field " + strings.Join(hidden[:min(len(hidden), most)], " or ")
+	case sharedSlice:
+		return "the capacity of a shared slice or a variable of a closure, since no ignored field differs"
+	}
+	return "a variable of a closure, since no ignored field differs"
+}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/canvassmc/canvass/explore/internal/cache"
 	"github.com/canvassmc/canvass/explore/internal/search"
+	"github.com/canvassmc/canvass/explore/internal/store"
 	"github.com/canvassmc/canvass/model"
 	"github.com/canvassmc/canvass/properties"
 )
@@ -19,8 +20,11 @@ type attempt[N, M any] struct {
 	space   *search.Space
 	breadth *search.Breadth
 	result  *Result
-	rested  atomic.Bool // some state is at rest
-	cut     *cutRuns    // all the runs that the bound cuts, if a property minds them
+	samples samples
+	audited bool                   // the second opinion has been taken in full
+	sighted atomic.Pointer[string] // a property that some state violates
+	rested  atomic.Bool            // some state is at rest
+	cut     *cutRuns               // all the runs that the bound cuts, if a property minds them
 
 	// For each property, even if they share a name:
 	verdicts []Finding
@@ -45,7 +49,7 @@ func (c *checker[N, M]) newAttempt() *attempt[N, M] {
 
 // newCache returns a cache with the start of the search, as the plain semantics has it.
 func (a *attempt[N, M]) newCache() *cache.Cache[N, M] {
-	opts := cache.Options[M]{Alive: a.alive, Costs: a.costs, Follow: a.follow, Memory: a.watch.Memory, Poll: a.watch.Poll}
+	opts := cache.Options[M]{Alive: a.alive, Costs: a.costs, Follow: a.follow, Memory: a.watch.Memory, Poll: a.watch.Poll, MaxStates: a.MaxStates}
 	start := cache.Start[N, M]{World: a.start.world}
 	for i, p := range a.props {
 		if p.Kind == properties.KindChain {
@@ -83,7 +87,21 @@ func (a *attempt[N, M]) explore() error {
 	stopped, err := a.levels()
 	a.breadth.Close()
 	if stopped && (err == nil || a.stoppedBy(err) != "") {
-		return a.refuteSighting()
+		return a.refuteAndAudit()
+	}
+	if err == nil || capped(err) {
+		return cmp.Or(a.audit(true), err)
+	}
+	return err
+}
+
+// refuteAndAudit makes a counterexample of what has stopped the search. If users' code has
+// broken a rule, that comes first, since it may be all that the search has found.
+func (a *attempt[N, M]) refuteAndAudit() error {
+	err := a.refuteSighting()
+	a.publish()
+	if audit := store.Guard(func() error { return a.audit(false) }); a.stoppedBy(audit) == "" {
+		return cmp.Or(audit, err)
 	}
 	return err
 }
@@ -102,6 +120,13 @@ func (a *attempt[N, M]) begin() error {
 	}
 	if err := a.start.verify(); err != nil {
 		return err
+	}
+	if a.opinion == nil {
+		a.opinion = newOpinion(a.machine, a.props)
+		a.opinion.from, a.opinion.longest = a.From, a.MaxDepth
+		if err := a.opinion.first(firstOpinion); err != nil {
+			return err
+		}
 	}
 	busy := cache.Forced
 	for i, p := range a.props {
@@ -135,6 +160,7 @@ func (a *attempt[N, M]) levels() (stopped bool, err error) {
 		stopped, err = b.Level()
 		a.cache.Tidy()
 		a.result.States, a.result.Transitions, a.result.Depth, a.result.Cut = b.States, b.Transitions, b.Depth, b.Cut
+		a.publish()
 		err = cmp.Or(a.cache.Fault(), err)
 		if stopped || err != nil && !capped(err) {
 			return stopped, err
@@ -188,6 +214,7 @@ func (a *attempt[N, M]) refuteSighting() error {
 
 func (a *attempt[N, M]) refuteAt(sighting *search.Sighting, name string, props []properties.Property[N, M]) error {
 	a.result.Property = name
+	a.publish()
 	drain := len(props) > 0 && !judgedIn(props[0].Kind, false, false)
 	return a.watch.Leniently(func() error { return a.refute(a.space.Runs(sighting)[0], props, drain) })
 }

@@ -1,7 +1,9 @@
 package explore
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"runtime/metrics"
@@ -10,8 +12,11 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/canvassmc/canvass/explore/internal/search"
+	"github.com/canvassmc/canvass/explore/internal/store"
 	"github.com/canvassmc/canvass/model"
 	"github.com/canvassmc/canvass/properties"
+	"github.com/canvassmc/canvass/trace"
 )
 
 // An episode is long enough to learn in, yet short enough for many to share out.
@@ -21,6 +26,7 @@ const minEpisodes, maxEpisode = 64, 384
 type campaign[N, M any] struct {
 	FuzzOptions
 	ctx               context.Context
+	watch             *search.Watch
 	newScheduler      func() Scheduler[N, M]
 	episode, episodes int // the runs in one, and how many this shard has
 	claimed           atomic.Int64
@@ -31,8 +37,8 @@ type campaign[N, M any] struct {
 	counted  int               // episodes
 	result   FuzzResult
 	messages map[int]int
-	judged   []bool // for each property, as in its monitor
-	found    *candidate
+	judged   []bool         // for each property, as in its monitor
+	found    *outcome       // the run that violates a property
 	searched map[ending]int // for a loop
 	reported time.Time
 }
@@ -40,8 +46,10 @@ type campaign[N, M any] struct {
 type outcome struct {
 	steps, messages int
 	ending          ending
-	judged          []int // the properties that no earlier run of this worker had judged
-	decisions       []int // if the run may have to be taken again
+	judged          []int      // the properties that no earlier run of this worker had judged
+	decisions       []int      // if the run may have to be taken again
+	property        string     // that it violates
+	loop            *candidate // if it is a loop in the run that does
 	err             error
 }
 
@@ -57,11 +65,11 @@ func (c *campaign[N, M]) work(w *walker[N, M]) error {
 		w.scheduler = c.newScheduler()
 		runs, cut, longest := make([]outcome, 0, min(c.episode, c.Runs-number*c.episode)), 0, 0
 		for len(runs) < cap(runs) && !c.quit.Load() {
-			ending, err := w.walk(c.ctx, c.MaxSteps)
-			if index == 0 && len(runs) == 0 && ending != violating {
-				err = w.verify()
-			}
+			ending, err := c.walk(w, index == 0 && len(runs) == 0)
 			o := outcome{steps: w.steps, messages: w.world.Messages(), ending: ending, err: err}
+			if w.violation != nil {
+				o.property = w.violation.property
+			}
 			if ending == cutOff {
 				cut++
 			}
@@ -86,21 +94,37 @@ func (c *campaign[N, M]) work(w *walker[N, M]) error {
 	return nil
 }
 
+// walk takes one run, and checks that it is deterministic if asked to.
+func (c *campaign[N, M]) walk(w *walker[N, M], verify bool) (end ending, err error) {
+	err = store.Guard(func() (err error) {
+		end, err = w.walk(c.ctx, c.MaxSteps)
+		if verify && end != violating {
+			return w.verify()
+		}
+		return err
+	})
+	if err != nil && errors.Is(err, context.Cause(c.ctx)) {
+		return interrupted, nil
+	}
+	return end, err
+}
+
 func (c *campaign[N, M]) merge(w *walker[N, M], index int, runs []outcome) error {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	r := &c.result
 	for c.finished[index] = runs; !c.quit.Load() && c.finished[c.counted] != nil; c.counted++ {
 		runs = c.finished[c.counted]
-		delete(c.finished, c.counted)
 		for i := 0; i < len(runs) && c.found == nil; i++ {
 			if runs[i].ending == interrupted {
+				c.quit.Store(true)
 				return nil
 			}
 			if err := c.count(w, runs[i]); err != nil {
 				return err
 			}
 		}
+		delete(c.finished, c.counted)
 	}
 	if c.Progress != nil && time.Since(c.reported) > 5*time.Millisecond {
 		c.reported = time.Now()
@@ -116,11 +140,11 @@ func heapInUse() int64 {
 }
 
 // salvage counts a violating run that an interruption has left waiting for its turn.
-func (c *campaign[N, M]) salvage(w *walker[N, M]) error {
+func (c *campaign[N, M]) salvage() error {
 	for _, index := range slices.Sorted(maps.Keys(c.finished)) {
 		for _, o := range c.finished[index] {
 			if o.ending == violating && c.found == nil {
-				return c.count(w, o)
+				return c.count(nil, o)
 			}
 		}
 	}
@@ -147,13 +171,15 @@ func (c *campaign[N, M]) count(w *walker[N, M], o outcome) (err error) {
 	case o.ending == cutOff:
 		r.CutOff++
 	default:
-		if c.found, err = w.name(o.decisions, c.MaxSteps); err == nil && c.found.property == "" {
-			err = noReplay("a property")
-		}
+		c.found = &o
 	}
 	if c.found == nil && o.decisions != nil && c.searched[o.ending] < loopSearches {
 		c.searched[o.ending]++
-		c.found, err = w.findLoop(o.decisions, c.MaxSteps, c.judged)
+		o.loop, err = w.findLoop(o.decisions, c.MaxSteps, c.judged)
+		if o.loop != nil {
+			o.property = o.loop.property
+			c.found = &o
+		}
 	}
 	if c.found != nil {
 		c.quit.Store(true)
@@ -161,35 +187,73 @@ func (c *campaign[N, M]) count(w *walker[N, M], o outcome) (err error) {
 	return err
 }
 
-func (c *campaign[N, M]) conclude(m *model.Machine[N, M], props []properties.Property[N, M]) (*FuzzResult, error) {
-	if err := c.salvage(newWalker(m, props)); err != nil {
+// conclude words the answer. If some worker is stuck, that says why.
+func (c *campaign[N, M]) conclude(m *model.Machine[N, M], props []properties.Property[N, M], stuck string) (*FuzzResult, error) {
+	if !c.mu.TryLock() {
+		return &FuzzResult{Verdict: Incomplete, Reason: stuck}, nil
+	}
+	defer c.mu.Unlock()
+	c.quit.Store(true)
+	if err := c.salvage(); err != nil {
 		return nil, err
 	}
-	r := &c.result
-	if counts := slices.Sorted(maps.Keys(c.messages)); len(counts) > 0 {
-		r.Messages = Spread{Fewest: counts[0], Most: counts[len(counts)-1]}
-		for below, i := 0, 0; 2*below < r.Ended; i++ {
-			r.Messages.Median, below = counts[i], below+c.messages[counts[i]]
-		}
-	}
-	if c.found != nil {
+	r := new(c.result)
+	r.Messages = spreadOf(c.messages, r.Ended)
+	switch {
+	case c.found != nil:
 		r.Verdict, r.Property = Violated, c.found.property
-		var err error
-		r.Counterexample, err = confirm(c.ctx, m, props, *c.found, !c.NoShrink)
-		return r, err
-	}
-	r.Verdict = NotFound
-	if c.counted < c.episodes {
-		r.Verdict, r.Reason = Incomplete, interruption(c.ctx)
-	} else {
-		c.reportUntested(props)
+		return r, c.rebuild(r, m, props)
+	case c.counted < c.episodes:
+		r.Verdict, r.Reason = Incomplete, cmp.Or(stuck, interruption(c.ctx))
+	default:
+		r.Verdict, r.Warnings = NotFound, warnings(m)
+		c.reportUntested(r, props)
 	}
 	return r, nil
 }
 
+// spreadOf sums up so many numbers, given how often each occurs.
+func spreadOf(occurrences map[int]int, total int) (s Spread) {
+	below := 0
+	for i, number := range slices.Sorted(maps.Keys(occurrences)) {
+		if i == 0 {
+			s.Fewest = number
+		}
+		if 2*below < total {
+			s.Median = number
+		}
+		s.Most = number
+		below += occurrences[number]
+	}
+	return s
+}
+
+// rebuild gives r the run that was found, shrunk as far as there is time.
+func (c *campaign[N, M]) rebuild(r *FuzzResult, m *model.Machine[N, M], props []properties.Property[N, M]) error {
+	var best atomic.Pointer[trace.Run]
+	stuck, err := supervise(c.ctx, m.Running, func() error {
+		return c.watch.Leniently(func() (err error) {
+			found := c.found.loop
+			if found == nil {
+				found, err = newWalker(m, props).name(c.found.decisions, c.MaxSteps)
+			}
+			if err != nil {
+				return err
+			}
+			found.property = c.found.property
+			return confirm(c.ctx, m, props, *found, !c.NoShrink, best.Store)
+		})
+	})
+	if err != nil && !errors.Is(err, context.Cause(c.ctx)) {
+		return err
+	}
+	r.Counterexample = best.Load()
+	r.Reason = unbuilt(r.Counterexample, cmp.Or(stuck, interruption(c.ctx)))
+	return nil
+}
+
 // reportUntested makes the verdict Incomplete if no run has put some property to the test.
-func (c *campaign[N, M]) reportUntested(props []properties.Property[N, M]) {
-	r := &c.result
+func (c *campaign[N, M]) reportUntested(r *FuzzResult, props []properties.Property[N, M]) {
 	r.Bounded = true
 	for i, p := range slices.Backward(props) {
 		name := model.Printable(p.Name)

@@ -58,6 +58,8 @@ type Result struct {
 	Bounded bool
 	// Assumes lists the bounds and the fairness that the verdict rests on.
 	Assumes []string
+	// Warnings name what looks like a slip in the system, and changes no verdict.
+	Warnings []string
 
 	// The states within Depth steps of the start, which are all if the search got
 	// to its end, and the steps that it finished taking from them.
@@ -116,10 +118,10 @@ func Cost[N, M any](ctx context.Context, sys model.System[N, M], opts Options, c
 	if err != nil {
 		return nil, err
 	}
-	if result.Verdict != Holds {
-		costs = Costs{}
-	}
 	result.Findings = nil
+	if result.Verdict != Holds {
+		return &Costs{Result: *result}, nil
+	}
 	costs.Result = *result
 	return &costs, nil
 }

@@ -5,12 +5,14 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"sync/atomic"
 
 	"github.com/canvassmc/canvass/explore/internal/cache"
 	"github.com/canvassmc/canvass/explore/internal/search"
 	"github.com/canvassmc/canvass/explore/internal/store"
 	"github.com/canvassmc/canvass/model"
 	"github.com/canvassmc/canvass/properties"
+	"github.com/canvassmc/canvass/trace"
 )
 
 // A checker makes attempts at a search. Each takes the shortcuts that have not yet
@@ -22,6 +24,12 @@ type checker[N, M any] struct {
 	costs   []properties.Cost[M]
 	watch   *search.Watch
 	cache   *cache.Cache[N, M]
+	opinion *opinion[N, M]
+	names   []string // of the properties, as errors call them
+
+	// What is known so far, for when the search has to be left behind.
+	latest    atomic.Pointer[attempt[N, M]]
+	published atomic.Pointer[Result]
 
 	reduce      bool
 	alive       map[string]bool // messages wrongly taken for dead
@@ -44,7 +52,7 @@ func newChecker[N, M any](ctx context.Context, sys model.System[N, M], opts Opti
 	if err != nil {
 		return nil, err
 	}
-	c := &checker[N, M]{Options: opts, machine: m, props: props, alive: map[string]bool{}}
+	c := &checker[N, M]{Options: opts, machine: m, props: props, names: propertyNames(props), alive: map[string]bool{}}
 	c.reduce = !opts.NoReduce && opts.MaxDepth == 0 && !sys.Network.Duplicating && sys.Bound.State == nil
 	for _, p := range props {
 		if p.Cost != nil {
@@ -52,6 +60,7 @@ func newChecker[N, M any](ctx context.Context, sys model.System[N, M], opts Opti
 		}
 	}
 	c.watch = &search.Watch{Context: ctx, Memory: store.NewMemory(opts.MaxMemory)}
+	m.SetPoll(c.watch.PollContext)
 	if opts.Progress != nil {
 		c.watch.Report = func(phase string, states int) { opts.Progress(Progress{phase, states, c.watch.Memory.Used()}) }
 	}
@@ -59,9 +68,52 @@ func newChecker[N, M any](ctx context.Context, sys model.System[N, M], opts Opti
 }
 
 func (c *checker[N, M]) run(work func(*attempt[N, M]) error) (*Result, error) {
+	var result *Result
+	stuck, err := supervise(c.watch.Context, c.machine.Running, func() (err error) {
+		result, err = c.attempts(work)
+		return err
+	})
+	if stuck != "" {
+		return c.abandon(stuck), nil
+	}
+	return result, err
+}
+
+// publish saves the result so far, in case the search gets stuck.
+func (a *attempt[N, M]) publish() { a.published.Store(new(*a.result)) }
+
+// abandon returns the result of a search that is stuck, for the given reason.
+func (c *checker[N, M]) abandon(reason string) *Result {
+	a := c.newAttempt()
+	if r := c.published.Load(); r != nil {
+		a.result = new(*r)
+	}
+	r := a.result
+	if latest := c.latest.Load(); r.Property == "" && latest != nil && latest.sighted.Load() != nil {
+		r.Property = *latest.sighted.Load()
+	}
+	r.Findings = a.findings()
+	r.Verdict, r.Reason = Incomplete, reason
+	if r.Property != "" {
+		r.Verdict, r.Reason = Violated, unbuilt(r.Counterexample, reason)
+	}
+	return r
+}
+
+// unbuilt says why a violation has no run, if it has none.
+func unbuilt(run *trace.Run, reason string) string {
+	if run != nil {
+		return ""
+	}
+	return "the run that violates it could not be rebuilt, because " + reason
+}
+
+func (c *checker[N, M]) attempts(work func(*attempt[N, M]) error) (*Result, error) {
 	defer c.watch.Memory.Close()
 	for {
 		a := c.newAttempt()
+		c.latest.Store(a)
+		a.publish()
 		err := store.Guard(func() error { return work(a) })
 		if errors.Is(err, cache.ErrNarrow) && !c.wide && a.result.Property == "" {
 			c.wide = true
@@ -129,20 +181,26 @@ func (a *attempt[N, M]) conclude(err error) (*Result, error) {
 	if err != nil && limit == "" {
 		return nil, err
 	}
+	if err := a.contradiction(); err != nil {
+		return nil, err
+	}
 	r := a.result
+	if a.audited && a.breadth.Done() {
+		r.Warnings = warnings(a.machine)
+	}
 	r.Findings = a.findings()
 	open := slices.IndexFunc(r.Findings, func(f Finding) bool { return f.Verdict == Incomplete })
 	switch {
 	case r.Property != "":
 		r.Verdict = Violated
-		if r.Counterexample == nil && limit != "" {
-			r.Reason = "the run that violates it could not be rebuilt, because " + limit
+		if limit != "" {
+			r.Reason = unbuilt(r.Counterexample, limit)
 		}
 	case limit != "":
 		r.Verdict, r.Reason = Incomplete, limit
 		r.Capped = capped(err)
-		if a.space != nil && a.cache.Growth() != "" {
-			r.Reason += "; " + a.cache.Growth()
+		if growth := a.growth(); growth != "" {
+			r.Reason += "; " + growth
 		}
 	case open >= 0:
 		r.Verdict, r.Reason = Incomplete, r.Findings[open].Reason
@@ -151,6 +209,13 @@ func (a *attempt[N, M]) conclude(err error) (*Result, error) {
 		r.Verdict = Holds
 	}
 	return r, nil
+}
+
+func (a *attempt[N, M]) growth() string {
+	if a.space == nil {
+		return ""
+	}
+	return a.cache.Growth()
 }
 
 // findings gives properties that share a name the worst of their verdicts.

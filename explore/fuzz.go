@@ -3,10 +3,12 @@ package explore
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"runtime"
 
 	"github.com/canvassmc/canvass/explore/internal/search"
+	"github.com/canvassmc/canvass/explore/internal/store"
 	"github.com/canvassmc/canvass/model"
 	"github.com/canvassmc/canvass/properties"
 	"github.com/canvassmc/canvass/trace"
@@ -44,6 +46,8 @@ type FuzzResult struct {
 	Unjudged []string
 	// Bounded says that only the system's bound, or MaxSteps, leaves it Incomplete.
 	Bounded bool
+	// Warnings are as in [Result].
+	Warnings []string
 
 	Property       string
 	Counterexample *trace.Run
@@ -95,9 +99,19 @@ func Fuzz[N, M any](ctx context.Context, sys model.System[N, M], newScheduler fu
 		// This is never touched, and takes no real memory.
 		defer runtime.KeepAlive(make([]byte, 32<<20))
 	}
-	err = search.Parallel(min(opts.Workers, c.episodes), &c.quit, func(int) error { return c.work(newWalker(m.Fork(), props)) })
-	if err != nil {
+	c.watch = &search.Watch{Context: ctx, Memory: store.NewMemory(0)}
+	m.SetPoll(c.watch.PollContext)
+	stuck, err := supervise(ctx, m.Running, func() error {
+		// Runs in place need no copies, but readers can break their rules there too.
+		o := newOpinion(m, props)
+		o.seed, o.longest = opts.Seed, opts.MaxSteps
+		if err := o.first(64 + 2*min(opts.Runs, 1<<14)); err != nil {
+			return err
+		}
+		return search.Parallel(min(opts.Workers, c.episodes), &c.quit, func(int) error { return c.work(newWalker(m.Fork(), props)) })
+	})
+	if err != nil && !errors.Is(err, context.Cause(ctx)) {
 		return nil, err
 	}
-	return c.conclude(m, props)
+	return c.conclude(m, props, stuck)
 }

@@ -11,6 +11,8 @@ import (
 // of a state that violates a property, or meets a Sometimes, is that property's index.
 type judge[N, M any] struct {
 	*attempt[N, M]
+	sampler
+	own    *model.Machine[N, M] // which tells what the judge is in the middle of
 	state  model.State[N, M]
 	cells  []uint32
 	locals []*model.Local[N, M]
@@ -27,6 +29,7 @@ func (a *attempt[N, M]) needsLetters() search.Mark { return search.Mark(len(a.pr
 
 func (a *attempt[N, M]) newJudge() *judge[N, M] {
 	j := &judge[N, M]{attempt: a, locals: make([]*model.Local[N, M], len(a.cache.Nodes))}
+	j.own, j.seen = a.machine.Fork(), make([][]bool, len(j.locals))
 	j.state = a.machine.NewState(j.locals, func() (all []*model.Envelope[M]) {
 		for i := range j.locals {
 			all = a.cache.AppendInbox(all, i, j.cells[i])
@@ -50,7 +53,9 @@ func (j *judge[N, M]) Within(cells []uint32) bool {
 
 func (j *judge[N, M]) Judge(cells []uint32, flags cache.Flags) search.Verdict {
 	j.show(cells)
+	j.sample(cells, flags)
 	j.marks = j.marks[:0]
+	defer j.own.Asking(nil)
 	ends, rests := flags&cache.Forced == 0, flags&cache.Due == 0
 	if ends {
 		j.cache.NoteEnd(cells)
@@ -65,12 +70,14 @@ func (j *judge[N, M]) Judge(cells []uint32, flags cache.Flags) search.Verdict {
 			continue
 		}
 		j.looked, j.found = false, false
+		j.own.Asking(&j.names[i])
 		marked, stop := j.ask(i, flags)
 		nodesOnly = nodesOnly && !j.looked
 		switch {
 		case j.mayMissLetters(p.Kind):
 			return search.Verdict{Marks: append(j.marks, j.needsLetters()), Stop: true}
 		case stop:
+			j.sighted.CompareAndSwap(nil, &p.Name)
 			return search.Verdict{Marks: append(j.marks, search.Mark(i)), Stop: true}
 		case marked:
 			j.marks = append(j.marks, search.Mark(i))

@@ -27,6 +27,9 @@ func (a *attempt[N, M]) loops() error {
 		return nil
 	}
 	g, looked := a.label(open)
+	if err := a.findDamage(); err != nil {
+		return err
+	}
 	if looked && a.reduce {
 		return a.plainly()
 	}
@@ -57,11 +60,13 @@ func (a *attempt[N, M]) label(open []int) (g *labelled, looked bool) {
 		j.show(cells)
 		for _, i := range open {
 			p, c := &a.props[i], &g.claims[i]
+			j.own.Asking(&a.names[i])
 			if p.Trigger != nil {
 				c.Trigger = append(c.Trigger, p.Trigger(j.state))
 			}
 			c.Goal = append(c.Goal, p.Goal != nil && p.Goal(j.state))
 		}
+		j.own.Asking(nil)
 		looked = looked || j.looked
 	})
 	return g, looked

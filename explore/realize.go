@@ -58,12 +58,17 @@ func (a *attempt[N, M]) violated(run *trace.Run, shortest bool) {
 	a.result.Property = run.Expect.Violated
 	a.result.Counterexample = run
 	a.result.Shortest = shortest
+	a.publish()
 }
 
 // realize replays a run of the search on the plain semantics, and judges props on it.
 // Dead letters are delivered where they are in the way, and also at the end if drain
 // is set.
 func (a *attempt[N, M]) realize(found *graph.Lasso, drain bool, props ...properties.Property[N, M]) (*trace.Run, error) {
+	const stepBytes = 1024 // of a run, while it is being built
+	if err := a.watch.Memory.Check(stepBytes * int64(len(found.Stem)+len(found.Loop))); err != nil {
+		return nil, err
+	}
 	t := a.newTranslator()
 	var run *trace.Run
 	loop, err := t.translate(a.From, found, drain)

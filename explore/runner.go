@@ -18,7 +18,8 @@ type runner[N, M any] struct {
 	world    *model.World[N, M]
 	props    []properties.Property[N, M]
 	monitors []monitor
-	current  int // the property being evaluated
+	names    []string // of the properties, as errors call them
+	current  int      // the property being evaluated
 	state    model.State[N, M]
 	looked   bool // some property has asked for the messages in flight
 
@@ -57,6 +58,7 @@ type violation struct {
 
 func newRunner[N, M any](m *model.Machine[N, M], props []properties.Property[N, M]) *runner[N, M] {
 	r := &runner[N, M]{machine: m, world: model.NewWorld(m), props: props, monitors: make([]monitor, len(props))}
+	r.names = propertyNames(props)
 	locals := make([]*model.Local[N, M], m.System().Nodes)
 	for i := range locals {
 		locals[i] = r.world.Local(model.ID(i + 1))
@@ -96,9 +98,23 @@ func (r *runner[N, M]) absorb(err error) error {
 	return err
 }
 
+// asking notes that property i is about to be called. The caller has deferred catch.
+func (r *runner[N, M]) asking(i int) {
+	r.current = i
+	r.machine.Asking(&r.names[i])
+}
+
+func propertyNames[N, M any](props []properties.Property[N, M]) (names []string) {
+	for _, p := range props {
+		names = append(names, "the property "+model.Printable(p.Name))
+	}
+	return names
+}
+
 // catch makes a panic in a property a violation of it.
 func (r *runner[N, M]) catch() {
-	if v := recover(); v != nil && r.violation == nil {
+	r.machine.Asking(nil)
+	if v := rethrowAbort(recover()); v != nil && r.violation == nil {
 		r.violation = &violation{r.props[r.current].Name, fmt.Errorf("the property panicked: %v", v), string(debug.Stack())}
 	}
 }
@@ -144,8 +160,9 @@ func (r *runner[N, M]) count(effect *model.Effect[M]) {
 	defer r.catch()
 	for i := range r.props {
 		p, m := &r.props[i], &r.monitors[i]
-		switch r.current = i; p.Kind {
+		switch p.Kind {
 		case properties.KindCost:
+			r.asking(i)
 			price := p.Cost(effect.Event, effect.Sent)
 			r.fault = cmp.Or(r.fault, cache.CheckPrice(p.Name, effect.Event.Node, price))
 			m.cost += price
@@ -153,6 +170,7 @@ func (r *runner[N, M]) count(effect *model.Effect[M]) {
 				r.violate(i, fmt.Errorf("the run has cost %d, and the limit is %d", m.cost, p.Limit))
 			}
 		case properties.KindChain:
+			r.asking(i)
 			r.extendChains(i, effect)
 		default:
 		}
@@ -190,15 +208,18 @@ func (r *runner[N, M]) look() {
 	state := r.state
 	for i := range r.props {
 		p, m := &r.props[i], &r.monitors[i]
-		switch r.current = i; {
+		switch {
 		case p.Kind == properties.KindAlways:
+			r.asking(i)
 			if err := p.Check(state); err != nil {
 				r.violate(i, err)
 			}
 		case p.Kind == properties.KindSometimes:
+			r.asking(i)
 			m.met = m.met || p.Goal(state)
 			m.judged = m.met
 		case p.Goal != nil:
+			r.asking(i)
 			if !m.owed && p.Trigger != nil && p.Trigger(state) {
 				m.owed, m.triggered = true, true
 				m.since = r.steps
@@ -212,7 +233,7 @@ func (r *runner[N, M]) look() {
 
 // passRest judges the claims about resting states, if the run is in one.
 func (r *runner[N, M]) passRest() error {
-	resting, err := r.world.Resting()
+	resting, err := r.world.Resting(r.machine)
 	if resting {
 		r.check(properties.KindAtRest)
 	}
@@ -224,10 +245,10 @@ func (r *runner[N, M]) finish() error {
 	if r.violation != nil {
 		return nil
 	}
-	resting, err := r.world.Resting()
+	resting, err := r.world.Resting(r.machine)
 	r.ended = false
 	if resting {
-		r.ended, err = r.world.Ended()
+		r.ended, err = r.world.Ended(r.machine)
 		r.judgeRest()
 	}
 	if r.ended {
@@ -264,7 +285,7 @@ func (r *runner[N, M]) check(kind properties.Kind) {
 		if p.Kind != kind {
 			continue
 		}
-		r.current = i
+		r.asking(i)
 		r.monitors[i].judged = true
 		if p.Check != nil {
 			r.violate(i, p.Check(r.world.State()))

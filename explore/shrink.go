@@ -4,8 +4,8 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"sync/atomic"
 
-	"github.com/canvassmc/canvass/explore/internal/store"
 	"github.com/canvassmc/canvass/model"
 	"github.com/canvassmc/canvass/properties"
 	"github.com/canvassmc/canvass/trace"
@@ -22,7 +22,15 @@ func Shrink[N, M any](ctx context.Context, sys model.System[N, M], t *trace.Trac
 		return nil, err
 	}
 	m, _ := model.NewMachine(sys) // Replay has checked it
-	return confirm(ctx, m, props, candidate{run.Steps, run.Loop, run.Expect.Violated}, true)
+	var best atomic.Pointer[trace.Run]
+	best.Store(run)
+	_, err = supervise(ctx, m.Running, func() error {
+		return confirm(ctx, m, props, candidate{run.Steps, run.Loop, run.Expect.Violated}, true, best.Store)
+	})
+	if err != nil {
+		return nil, err
+	}
+	return best.Load(), nil
 }
 
 // A candidate is a run that violates a property.
@@ -32,24 +40,26 @@ type candidate struct {
 	property string
 }
 
-// confirm replays a candidate, after shrinking it if asked to.
-func confirm[N, M any](ctx context.Context, m *model.Machine[N, M], props []properties.Property[N, M], c candidate, shrink bool) (run *trace.Run, err error) {
+// confirm replays a candidate, and passes the run to keep. If asked to, it then shrinks
+// the candidate, and does so again.
+func confirm[N, M any](ctx context.Context, m *model.Machine[N, M], props []properties.Property[N, M], c candidate, shrink bool, keep func(*trace.Run)) error {
 	props = named(props, c.property)
-	err = store.Guard(func() (err error) {
-		if shrink {
-			s := &shrinker[N, M]{walker: newWalker(m, props), ctx: ctx, best: c, budget: shrinkBudget}
-			s.scheduler = Uniform[N, M]()
-			s.scheduler.Begin(s.rand, s.world.State())
-			s.shrink()
-			c = s.best
-		}
-		run, err = record(m, props, c.steps, c.loop)
+	run, err := record(m, props, c.steps, c.loop)
+	if err != nil && !inapplicable(err) {
 		return err
-	})
-	if inapplicable(err) || err == nil && run.Expect.Violated != c.property {
-		return nil, noReplay("the property " + c.property)
 	}
-	return run, err
+	if err := confirmed(run, c.property); err != nil {
+		return err
+	}
+	keep(run)
+	if !shrink {
+		return nil
+	}
+	s := &shrinker[N, M]{walker: newWalker(m, props), ctx: ctx, best: c, budget: shrinkBudget}
+	s.scheduler = Uniform[N, M]()
+	s.scheduler.Begin(s.rand, s.world.State())
+	s.shrink()
+	return confirm(ctx, m, props, s.best, false, keep)
 }
 
 // shrinkBudget is the steps that a shrinker may take in a small system, which is

@@ -69,10 +69,9 @@ func (r *repetition[N, M]) repeat(how copying, times int) *mismatch {
 func (r *repetition[N, M]) once(makeCopy func(*Local[N, M]) error) *mismatch {
 	var found *mismatch
 	m, rest := r.m, r.outcomes
-	m.tryAllOn(makeCopy, r.l, r.e, func(next *Local[N, M], err error) {
+	m.tryAll(makeCopy, r.l, r.e, func(next *Local[N, M], err error) bool {
 		again := Outcome[N, M]{Next: next, Sent: m.ctx.sent, Err: err, choices: m.ctx.choices}
 		switch {
-		case found != nil:
 		case len(rest) == 0:
 			found = &mismatch{m.difference(r.nothing(), again), err}
 		case !sameOutcome(rest[0], again):
@@ -80,6 +79,7 @@ func (r *repetition[N, M]) once(makeCopy func(*Local[N, M]) error) *mismatch {
 		default:
 			rest = rest[1:]
 		}
+		return found == nil
 	})
 	if found == nil && len(rest) > 0 {
 		found = &mismatch{where: m.difference(r.nothing(), rest[0])}

@@ -14,6 +14,7 @@ import (
 type Context[M any] struct {
 	self     ID
 	nodes    int
+	family   *family
 	codec    *value.Codec
 	messages value.Typed[M]
 	chooser  Chooser
@@ -23,6 +24,7 @@ type Context[M any] struct {
 	// from corrupting the machine, and usedLate reports it.
 	mu       sync.Mutex
 	running  bool
+	event    Event[M] // that the handler was called for
 	usedLate *atomic.Bool
 
 	sent     []*Envelope[M]
@@ -40,6 +42,9 @@ type Context[M any] struct {
 	keys      [128]string // of recent messages, by hash
 }
 
+// maxSends stops a handler that sends in an endless loop.
+const maxSends = 1 << 20
+
 var castagnoli = crc32.MakeTable(crc32.Castagnoli)
 
 // misuse is raised inside a handler that breaks the rules of a Context.
@@ -49,10 +54,11 @@ var errUsedLate = errors.New("a Context was used after its handler had returned,
 	"a handler must do all its work before it returns")
 
 // begin readies c for one call of a handler.
-func (c *Context[M]) begin(self ID, choose Chooser) {
+func (c *Context[M]) begin(self ID, e *Event[M], choose Chooser) {
 	c.mu.Lock()
 	c.running = true
 	c.self = self
+	c.event = *e
 	c.chooser = choose
 	c.deferred = false
 	c.sent = c.sent[:0]
@@ -124,6 +130,9 @@ func (c *Context[M]) send(to ID, m M) {
 	if to < 1 || int(to) > c.nodes {
 		panic(misuse{fmt.Errorf("it sends %s to node %d, but the nodes are 1 to %d", value.Text(c.codec, m), to, c.nodes)})
 	}
+	if len(c.sent) == maxSends {
+		panic(misuse{fmt.Errorf("it sends more than %d messages in one step", maxSends)})
+	}
 	e := c.newEnvelope()
 	e.From = c.self
 	e.To = to
@@ -138,6 +147,7 @@ func (c *Context[M]) send(to ID, m M) {
 		}
 		c.messages.Copy(&e.Msg, &e.Msg, e.shape, value.Tight)
 	}
+	c.family.noteShape(e.shape)
 	c.sent = append(c.sent, e)
 }
 

@@ -27,7 +27,10 @@ func (m *Machine[N, M]) InspectNode(l *Local[N, M], times int) error {
 	}
 	in := inspection[N, M]{m: m, locals: []*Local[N, M]{l}}
 	for _, p := range m.predicates(l) {
-		answer, err := in.audit(p.name(), times, func(s State[N, M]) int { return p.answer(s.Node(1)) })
+		name := p.name()
+		m.Asking(&name)
+		answer, err := in.audit(name, times, func(s State[N, M]) int { return p.answer(s.Node(1)) })
+		m.Asking(nil)
 		if answer == panicked {
 			return nil // the search meets the panic too, and that is a violation
 		}

@@ -45,6 +45,9 @@ func (h *history[M]) steps() []*history[M] {
 	return steps
 }
 
+// ID returns the number of the node.
+func (l *Local[N, M]) ID() ID { return l.id }
+
 // Node returns the node's state.
 func (l *Local[N, M]) Node() N { return *l.value }
 
@@ -141,7 +144,12 @@ func (m *Machine[N, M]) rerun(c, l *Local[N, M], after func(*history[M])) error 
 // recount returns the history of l in words.
 func (m *Machine[N, M]) recount(l *Local[N, M]) string {
 	words := []string{"start"}
-	for _, h := range l.past.steps() {
+	const most = 24
+	for i, h := range l.past.steps() {
+		if i == most {
+			words = append(words, fmt.Sprintf("and %d more", l.past.len()-most))
+			break
+		}
 		step := m.name(h.event, nil)
 		for _, c := range h.choices {
 			step.Choices = append(step.Choices, fmt.Sprintf("option %d of %d", c.picked+1, c.of))

@@ -13,10 +13,11 @@ import (
 // A Machine runs the handlers of a system. It is not safe for concurrent use:
 // [Machine.Fork] gives another goroutine its own.
 type Machine[N, M any] struct {
-	sys    *System[N, M]
-	family *family
-	nodes  value.Typed[N]
-	ctx    Context[M]
+	sys      *System[N, M]
+	family   *family
+	nodes    value.Typed[N]
+	ctx      Context[M]
+	activity activity
 
 	// swap, if set, is applied to each message that is delivered.
 	swap *value.Swap
@@ -43,7 +44,16 @@ type family struct {
 	copiesPointers bool
 	watchedInit    sync.Once
 	freshErrors    freshErrors
+	poll           func()
+	partial        atomic.Bool // some key has been
+	roster         roster
 	usedLate       atomic.Bool // some Context was used outside its handler
+}
+
+func (f *family) noteShape(shape value.Shape) {
+	if shape.Partial && !f.partial.Load() {
+		f.partial.Store(true)
+	}
 }
 
 // NewMachine returns a machine for sys, or what is wrong with sys.
@@ -55,18 +65,20 @@ func NewMachine[N, M any](sys System[N, M]) (*Machine[N, M], error) {
 	if err := codec.CheckPatterns(reflect.TypeFor[N](), reflect.TypeFor[M]()); err != nil {
 		return nil, fmt.Errorf("in Ignore, %w", err)
 	}
-	m := newMachine(&sys, &family{codec: codec})
+	m := newMachine(&sys, &family{codec: codec, poll: func() {}})
 	m.family.copiesPointers = m.ctx.messages.MayHoldPointers() || !sys.Live && m.nodes.MayHoldPointers()
 	return m, nil
 }
 
 func newMachine[N, M any](sys *System[N, M], f *family) *Machine[N, M] {
-	return &Machine[N, M]{
+	m := &Machine[N, M]{
 		sys:    sys,
 		family: f,
 		nodes:  value.For[N](f.codec),
-		ctx:    Context[M]{nodes: sys.Nodes, codec: f.codec, messages: value.For[M](f.codec), usedLate: &f.usedLate},
+		ctx:    Context[M]{nodes: sys.Nodes, family: f, codec: f.codec, messages: value.For[M](f.codec), usedLate: &f.usedLate},
 	}
+	f.roster.join(m.describe)
+	return m
 }
 
 // Fork returns another machine for the same system, with the same keys.
@@ -82,6 +94,28 @@ func (m *Machine[N, M]) System() *System[N, M] { return m.sys }
 
 // Text returns a message as traces print it.
 func (m *Machine[N, M]) Text(msg M) string { return value.Text(m.ctx.codec, msg) }
+
+// HoldsPointers reports whether a node or a message may hold a pointer that is copied.
+func (m *Machine[N, M]) HoldsPointers() bool { return m.family.copiesPointers }
+
+// LeavesOut reports whether the key of some node or message has been partial so far.
+func (m *Machine[N, M]) LeavesOut() bool { return m.family.partial.Load() }
+
+// Unchangeable reports whether nodes and messages hold no references, so that a function
+// that is passed one cannot change it.
+func (m *Machine[N, M]) Unchangeable() bool { return m.unchangeable() && m.ctx.messages.Flat() }
+
+// Changes returns a bit for each simple field in which two nodes differ.
+func (m *Machine[N, M]) Changes(a, b *Local[N, M]) (bits uint64) {
+	var room [2][16]uint64
+	before, after := m.nodes.Traits(room[0][:0], a.value), m.nodes.Traits(room[1][:0], b.value)
+	for i := range min(len(before), len(after)) {
+		if before[i] != after[i] {
+			bits |= 1 << i
+		}
+	}
+	return bits
+}
 
 // A Field is one field of a node, as traces print it.
 type Field struct{ Name, Value string }
@@ -106,6 +140,8 @@ func (p *PanicError) Error() string { return fmt.Sprintf("node %d panicked: %s",
 func catch(id ID, err *error) {
 	switch r := recover().(type) {
 	case nil:
+	case Abort:
+		panic(r)
 	case misuse:
 		*err = r.error
 	default:
@@ -126,7 +162,9 @@ func (m *Machine[N, M]) Events(dst []Event[M], l *Local[N, M], inbox []*Envelope
 
 func (m *Machine[N, M]) actions(dst []Event[M], l *Local[N, M]) (_ []Event[M], err error) {
 	defer catch(l.id, &err)
+	defer m.activity.guard.Store(0)
 	for i := 0; i < len(m.sys.Actions) && !l.down; i++ {
+		m.activity.guard.Store(int64(l.id)<<32 | int64(i))
 		if when := m.sys.Actions[i].When; when == nil || when(l.id, *l.value) {
 			dst = append(dst, Event[M]{Kind: Act, Node: l.id, Action: i})
 		}

@@ -76,28 +76,48 @@ func (w *World[N, M]) Enabled() ([]Enabled[M], error) {
 	return enabled, err
 }
 
-// Ended reports whether the run may end here: no step is left but faults.
-func (w *World[N, M]) Ended() (bool, error) {
-	return w.lacksStep(func(e Event[M]) bool { return !e.Kind.Fault() })
+// Ended reports whether the run may end here: no step is left but faults. It tries the
+// events on m, which may be the world's own machine between steps.
+func (w *World[N, M]) Ended(m *Machine[N, M]) (bool, error) {
+	return w.lacksStep(m, func(e Event[M]) bool { return !e.Kind.Fault() })
 }
 
 // Resting reports whether a fair run may stop here: no step is left but faults and
 // actions that are not fair.
-func (w *World[N, M]) Resting() (bool, error) { return w.lacksStep(w.m.Due) }
+func (w *World[N, M]) Resting(m *Machine[N, M]) (bool, error) { return w.lacksStep(m, m.Due) }
 
 // lacksStep reports whether none of the events that match is a step.
-func (w *World[N, M]) lacksStep(match func(Event[M]) bool) (bool, error) {
+func (w *World[N, M]) lacksStep(m *Machine[N, M], match func(Event[M]) bool) (bool, error) {
 	events, err := w.Events()
-	return err == nil && !slices.ContainsFunc(events, func(e *Event[M]) bool { return match(*e) && len(w.outcomes(*e)) > 0 }), err
+	for _, e := range events {
+		if match(*e) && w.isStep(m, *e) {
+			return false, nil
+		}
+	}
+	return err == nil, err
 }
 
-// Deferred returns a message that is next on its link and that its receiver defers,
-// or nil if there is none.
+func (w *World[N, M]) isStep(m *Machine[N, M], e Event[M]) (found bool) {
+	m.EachOutcome(w.Local(e.Node), e, func(o Outcome[N, M]) bool {
+		found = !w.onlyResends(e, o)
+		return !found
+	})
+	return found
+}
+
+// onlyResends reports whether an outcome is no step after all, since all that it does
+// is to send what is in a set already.
+func (w *World[N, M]) onlyResends(e Event[M], o Outcome[N, M]) bool {
+	return o.Err == nil && !w.m.sys.Network.Consumes(e.Kind) && slices.Equal(o.Next.key, w.Local(e.Node).key) && !w.adds(o.Sent)
+}
+
+// Deferred returns a message that is next on its link and that its receiver can only
+// defer, or nil if there is none.
 func (w *World[N, M]) Deferred() *Envelope[M] {
 	for i := range w.sites {
 		s := &w.sites[i]
 		for _, e := range w.m.prompts(nil, &s.Local, s.inbox) {
-			if e.Kind == Deliver && len(w.outcomes(e)) == 0 && w.m.Deferred() {
+			if e.Kind == Deliver && w.m.EachOutcome(&s.Local, e, func(Outcome[N, M]) bool { return false }).AllDefer {
 				return e.Envelope
 			}
 		}
@@ -105,13 +125,7 @@ func (w *World[N, M]) Deferred() *Envelope[M] {
 	return nil
 }
 
-// Deferred reports whether the handler that ran last deferred its message.
-func (m *Machine[N, M]) Deferred() bool { return m.ctx.deferred }
-
 func (w *World[N, M]) outcomes(e Event[M]) []Outcome[N, M] {
-	s := &w.sites[e.Node-1]
-	outcomes, _ := w.m.Outcomes(&s.Local, e)
-	return slices.DeleteFunc(outcomes, func(o Outcome[N, M]) bool {
-		return o.Err == nil && !w.m.sys.Network.Consumes(e.Kind) && slices.Equal(o.Next.key, s.key) && !w.adds(o.Sent)
-	})
+	outcomes, _ := w.m.Outcomes(w.Local(e.Node), e)
+	return slices.DeleteFunc(outcomes, func(o Outcome[N, M]) bool { return w.onlyResends(e, o) })
 }

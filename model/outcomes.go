@@ -2,6 +2,7 @@ package model
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"slices"
 )
@@ -27,20 +28,38 @@ func (o *Outcome[N, M]) Choices() []int {
 	return picked
 }
 
-// maxOutcomes stops a handler that picks in an endless loop.
-const maxOutcomes = 1 << 20
+// The limits of one event, in all the ways to choose together.
+const (
+	maxOutcomes   = 1 << 20
+	maxTotalPicks = 1 << 25
+)
+
+// Ways says how the ways to handle an event have turned out, besides being steps.
+type Ways struct {
+	AllSteps bool // none defers or does nothing
+	AllDefer bool
+}
 
 // Outcomes returns the steps that e can be at l, one for each way to choose.
-// The ways that defer or do nothing are left out; all says that none was.
-func (m *Machine[N, M]) Outcomes(l *Local[N, M], e Event[M]) (outcomes []Outcome[N, M], all bool) {
-	all = m.tryAll(l, e, tight, func(next *Local[N, M], err error) {
+// The ways that defer or do nothing are left out.
+func (m *Machine[N, M]) Outcomes(l *Local[N, M], e Event[M]) (outcomes []Outcome[N, M], ways Ways) {
+	ways = m.EachOutcome(l, e, func(o Outcome[N, M]) bool {
+		outcomes = append(outcomes, o)
+		return true
+	})
+	return outcomes, ways
+}
+
+// EachOutcome is [Machine.Outcomes] one at a time, for as long as yield returns true.
+func (m *Machine[N, M]) EachOutcome(l *Local[N, M], e Event[M], yield func(Outcome[N, M]) bool) Ways {
+	makeCopy := func(next *Local[N, M]) error { return m.copy(next, l, tight) }
+	return m.tryAll(makeCopy, l, e, func(next *Local[N, M], err error) bool {
 		o := m.outcome(next, err)
 		if err == nil {
 			o.Next.past = &history[M]{l.past, l.past.len() + 1, e, o.choices}
 		}
-		outcomes = append(outcomes, o)
+		return yield(o)
 	})
-	return outcomes, all
 }
 
 // outcome returns the step just taken, which has led to next or failed with err. It
@@ -56,37 +75,35 @@ func (m *Machine[N, M]) outcome(next *Local[N, M], err error) Outcome[N, M] {
 	return o
 }
 
-// tryAll handles e on a copy of l in each way to choose, and calls step for those
-// that are one, with the details in m.ctx. It reports whether all were.
-func (m *Machine[N, M]) tryAll(l *Local[N, M], e Event[M], how copying, step func(next *Local[N, M], err error)) (all bool) {
-	return m.tryAllOn(func(next *Local[N, M]) error { return m.copy(next, l, how) }, l, e, step)
-}
-
-// tryAllOn is tryAll with any way to make the copy.
-func (m *Machine[N, M]) tryAllOn(makeCopy func(*Local[N, M]) error, l *Local[N, M], e Event[M], step func(*Local[N, M], error)) (all bool) {
-	all = true
+// tryAll handles e in each way to choose, each time on a new copy of l. It calls step
+// for the ways that are one, with the details in m.ctx, until that returns false.
+func (m *Machine[N, M]) tryAll(makeCopy func(*Local[N, M]) error, l *Local[N, M], e Event[M], step func(*Local[N, M], error) bool) Ways {
+	ways := Ways{AllSteps: true, AllDefer: true}
 	m.trial.event = e
 	next := &m.trial.local
 	made := m.trial.made[:0]
+	picks := 0
 	for tried, more := 0, true; more; tried++ {
 		err := makeCopy(next)
-		if tried == maxOutcomes {
-			err = m.blame(e, fmt.Errorf("it can choose in more than %d ways", maxOutcomes))
+		if tried == maxOutcomes || picks > maxTotalPicks {
+			err = m.blame(e, fmt.Errorf("it can choose in more than %d ways, or picks more than %d times in all of them", maxOutcomes, maxTotalPicks))
 		}
 		if err != nil {
 			step(nil, err)
-			break
+			return Ways{}
 		}
 		changed, err := m.stepCopy(next, l, &m.trial.event, m.following(made))
+		ways.AllDefer = ways.AllDefer && err == nil && m.ctx.deferred
 		if err == nil && m.idle(&e, changed, len(m.ctx.sent) > 0) {
-			all = false
-		} else {
-			step(next, err)
+			ways.AllSteps = false
+		} else if !step(next, err) || errors.Is(err, errEndlessPicks) {
+			break
 		}
+		picks += len(m.ctx.choices)
 		made, more = nextChoices(made, m.ctx.choices)
 	}
 	m.trial.made = made
-	return all
+	return ways
 }
 
 func sameOutcome[N, M any](a, b Outcome[N, M]) bool {

@@ -2,6 +2,7 @@ package model
 
 import (
 	"errors"
+	"fmt"
 	"slices"
 	"strconv"
 
@@ -13,6 +14,11 @@ import (
 type Chooser func(n int, names []string) int
 
 type choice struct{ picked, of int }
+
+// maxPicks stops a handler that picks in an endless loop.
+const maxPicks = 1 << 16
+
+var errEndlessPicks = fmt.Errorf("it picks more than %d times in one step", maxPicks)
 
 // Pick returns one of the options, of which there must be some. An exhaustive
 // search tries each.
@@ -28,6 +34,9 @@ func Pick[T, M any](c *Context[M], options []T) T {
 	}
 	if c.chooser == nil {
 		panic(misuse{errors.New("it calls Pick, which Init may not: choose in an action")})
+	}
+	if len(c.choices) == maxPicks {
+		panic(misuse{errEndlessPicks})
 	}
 	var names []string
 	if c.naming {

@@ -31,7 +31,8 @@ func (m *Machine[N, M]) stepCopy(l, origin *Local[N, M], e *Event[M], choose Cho
 // chose in m.ctx.
 func (m *Machine[N, M]) handle(l *Local[N, M], e *Event[M], choose Chooser) (err error) {
 	c := &m.ctx
-	c.begin(l.id, choose)
+	m.family.poll()
+	c.begin(l.id, e, choose)
 	defer c.end()
 	defer catch(l.id, &err)
 	switch {
@@ -125,6 +126,7 @@ func (m *Machine[N, M]) encode(l *Local[N, M]) (err error) {
 		return fmt.Errorf("%w: tag the field `canvass:\"-\"` if it is no part of the state, or see System.Live", err)
 	}
 	l.errors = m.nodes.Errors()
+	m.family.noteShape(l.shape)
 	return nil
 }
 

@@ -81,3 +81,9 @@ func leftOut(hidden []string, sharedSlice bool) string {
 	}
 	return "a variable of a closure, since no ignored field differs"
 }
+
+// Unforeseen returns the error for a step that was taken in place, and that no copy of
+// its node has taken. cause is what its handler must then depend on.
+func (m *Machine[N, M]) Unforeseen(e Event[M], cause string) error {
+	return m.blame(e, fmt.Errorf("%s does one thing in a run in place and another on a copy of the same state, so it depends on %s", m.handler(e), cause))
+}

@@ -191,9 +191,16 @@ func (w *World[N, M]) refresh() (err error) {
 func (w *World[N, M]) Take(e Event[M], choose Chooser) (*Effect[M], error) {
 	effect, err := w.try(e, choose, w.Naming)
 	if effect == nil && len(w.m.ctx.choices) > 0 {
-		for made, more := []choice{}, true; effect == nil && more; made, more = nextChoices(made, w.m.ctx.choices) {
-			effect, err = w.try(e, w.m.following(made), w.Naming)
-		}
+		w.m.EachOutcome(w.Local(e.Node), e, func(o Outcome[N, M]) bool {
+			if w.onlyResends(e, o) {
+				return true
+			}
+			effect, err = w.try(e, w.m.following(o.choices), w.Naming)
+			if effect == nil && o.Err != nil {
+				effect, err = &w.effect, o.Err
+			}
+			return false
+		})
 	}
 	if effect == nil {
 		s := &w.sites[e.Node-1]

@@ -8,7 +8,6 @@ import (
 	"slices"
 	"strings"
 	"sync"
-	"sync/atomic"
 
 	"github.com/canvassmc/canvass/explore/internal/store"
 	"github.com/canvassmc/canvass/model"
@@ -33,6 +32,8 @@ type Options[M any] struct {
 	Chains []Chain[M]
 	Follow bool
 	Memory *store.Memory
+	// MaxStates, unless it is 0, is the most states that one event may lead to.
+	MaxStates int
 	// Poll is called now and then while learning, and may panic to stop it.
 	Poll func()
 }
@@ -42,20 +43,22 @@ type Cache[N, M any] struct {
 	Memo
 	Options[M]
 
-	sys     *model.System[N, M]
-	start   Start[N, M]
-	reduce  bool
-	sites   []*site[N, M]
-	learned atomic.Int64 // events, at all nodes
+	sys    *model.System[N, M]
+	start  Start[N, M]
+	reduce bool
+	sites  []*site[N, M]
+	budget budget
 
-	mu        sync.Mutex // guards what follows, and appends to Memo.transitions
-	letters   table[letter[M]]
-	letterIDs map[letterKey]uint32
-	steps     table[Step[M]] // beside Memo.transitions
-	used      []uint32       // the transitions that some cell has
-	refuted   []string
-	ends      map[string][]uint32 // the locals that runs end with
-	fault     error
+	mu          sync.Mutex // guards what follows, and appends to Memo.transitions
+	machine     *model.Machine[N, M]
+	letters     table[letter[M]]
+	letterTwins map[letterKey][]*model.Envelope[M] // with a letter's key, and other ignored fields
+	letterIDs   map[letterKey]uint32
+	steps       table[Step[M]] // beside Memo.transitions
+	used        []uint32       // the transitions that some cell has
+	refuted     []string
+	ends        map[string][]uint32 // the locals that runs end with
+	fault       error
 }
 
 type letter[M any] struct {
@@ -68,6 +71,19 @@ type letterKey struct {
 	chain    uint32
 	message  string
 }
+
+func keyOf[M any](e *model.Envelope[M], chain uint32) letterKey {
+	return letterKey{e.From, e.To, chain, e.Key()}
+}
+
+// What the cache keeps on the heap for each thing that it learns, besides users' values.
+const (
+	letterBytes   = 100
+	localBytes    = 350
+	reactionBytes = 150
+	outcomeBytes  = 250
+	sendBytes     = 150
+)
 
 // A Step is a transition in the terms of the model.
 type Step[M any] struct {
@@ -94,6 +110,8 @@ type OpenChain struct {
 func New[N, M any](m *model.Machine[N, M], start Start[N, M], opts Options[M]) *Cache[N, M] {
 	sys := m.System()
 	c := &Cache[N, M]{Options: opts, sys: sys, start: start, letterIDs: map[letterKey]uint32{}}
+	c.machine, c.letterTwins = m.Fork(), map[letterKey][]*model.Envelope[M]{}
+	c.budget.kinds, c.budget.messages = map[kind]int{}, map[string]bool{}
 	c.crashes, c.Tallied = uint32(sys.Crashes), sys.Crashes > 0 || opts.Follow
 	// On a link that is a set, losing a message does not commute with resending it.
 	c.Commutes = sys.Bound.State == nil && (sys.Network.Consumes(model.Deliver) || !sys.Network.Lossy)
@@ -176,11 +194,14 @@ func (c *Cache[N, M]) variants(t Transition, sent []*model.Envelope[M]) []Transi
 func (c *Cache[N, M]) send(e *model.Envelope[M], chain uint32) Send {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	key := letterKey{e.From, e.To, chain, e.Key()}
+	key := keyOf(e, chain)
 	id, ok := c.letterIDs[key]
 	if !ok {
 		id = c.letters.add(letter[M]{e, chain})
 		c.letterIDs[key] = id
+		c.Memory.Charge(letterBytes)
+	} else if chain == 0 && e.Partial() {
+		c.noteLetterTwin(c.letters.at(id).Envelope, e)
 	}
 	return Send{id, int(e.To - 1)}
 }

@@ -76,7 +76,10 @@ func (s *site[N, M]) slot(hash uint32, content []uint32) *cellSlot {
 // cell returns the number of the cell with that content.
 func (s *site[N, M]) cell(content []uint32) uint32 {
 	if old := s.cellIDs; 3*s.node.cells.len >= 2*len(old) {
-		s.cellIDs = make([]cellSlot, max(2*len(old), 16))
+		bigger, err := store.Alloc[cellSlot](s.Memory, max(2*len(old), 16))
+		store.Must(err)
+		defer store.Free(s.Memory, old)
+		s.cellIDs = bigger
 		for _, slot := range old {
 			if slot.cell != 0 {
 				*s.slot(slot.hash, nil) = slot

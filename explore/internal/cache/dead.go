@@ -19,6 +19,9 @@ const (
 	assumedDead
 )
 
+// fateBytes is what one more fate takes on the heap.
+const fateBytes = 32
+
 func (s *site[N, M]) fate(l *local[N, M], letter uint32) fate {
 	if f := l.fates[letter]; f != unasked {
 		return f
@@ -39,6 +42,7 @@ func (s *site[N, M]) fate(l *local[N, M], letter uint32) fate {
 		l.fates = map[uint32]fate{}
 	}
 	l.fates[letter] = f
+	s.Memory.Charge(fateBytes)
 	return f
 }
 

@@ -2,9 +2,11 @@ package cache
 
 import (
 	"cmp"
+	"errors"
 	"slices"
 	"unsafe"
 
+	"github.com/canvassmc/canvass/explore/internal/store"
 	"github.com/canvassmc/canvass/model"
 )
 
@@ -24,6 +26,7 @@ type local[N, M any] struct {
 	twins        []*model.Local[N, M]
 	joins, loops int
 	worn         *model.Local[N, M]
+	looped       []*model.Local[N, M] // twins that have been through one event many times
 }
 
 // A reaction is the transitions of one local on one event.
@@ -40,11 +43,85 @@ func (s *site[N, M]) intern(state *model.Local[N, M]) *local[N, M] {
 	if id, ok := s.localIDs[string(state.Key())]; ok {
 		return *s.locals.at(id)
 	}
+	s.Memory.Charge(localBytes + state.Bytes())
+	s.inspect(state)
 	within := s.sys.Bound.Node
 	l := &local[N, M]{Local: state, id: uint32(s.locals.len), within: within == nil || within(state.Node())}
 	s.states.add(state)
 	s.localIDs[unsafe.String(&state.Key()[0], len(state.Key()))] = s.locals.add(l)
 	return l
+}
+
+// inspect audits the guards and the bound at a new local, before they see the real one.
+func (s *site[N, M]) inspect(state *model.Local[N, M]) {
+	const thorough = 16 // the first so many locals of a node
+	times := 0
+	if s.locals.len < thorough {
+		times = 8
+	} else if s.sys.Live && s.locals.len%256 != 0 {
+		return // each copy of a live node is a rebuild
+	}
+	if err := s.machine.InspectNode(state, times); err != nil {
+		s.report(err)
+	}
+}
+
+// outcomes runs a handler in each way to choose, within the caps of the search.
+func (s *site[N, M]) outcomes(l *local[N, M], e model.Event[M]) (outcomes []model.Outcome[N, M], ways model.Ways) {
+	s.Memory.Charge(reactionBytes)
+	held := 0
+	defer func() { s.Memory.Charge(-held) }()
+	ways = s.machine.EachOutcome(l.Local, e, func(o model.Outcome[N, M]) bool {
+		outcomes = append(outcomes, o)
+		bytes := outcomeBytes + 24*len(o.Choices())
+		for _, sent := range o.Sent {
+			bytes += sendBytes + sent.Bytes()
+		}
+		if o.Err == nil {
+			// Most of these are known already, and will be let go.
+			held += localBytes + o.Next.Bytes()
+			bytes += localBytes + o.Next.Bytes()
+		}
+		s.Memory.Charge(bytes)
+		if len(outcomes)%1024 == 0 {
+			store.Must(s.Memory.Check(0))
+		}
+		// Counting only at powers of two keeps the work linear.
+		if n := len(outcomes); s.MaxStates > 0 && n > max(s.MaxStates, 1024) && n&(n-1) == 0 && s.distinct(outcomes) > s.MaxStates {
+			store.Must(ErrStates)
+		}
+		return true
+	})
+	return outcomes, ways
+}
+
+// distinct returns how many states within the bound some outcomes lead to, at least.
+func (s *site[N, M]) distinct(outcomes []model.Outcome[N, M]) int {
+	keys, within := map[string]bool{}, s.sys.Bound.Node
+	for _, o := range outcomes {
+		if o.Err == nil && s.sys.Bound.State == nil && (within == nil || within(o.Next.Node())) {
+			keys[string(o.Next.Key())] = true
+		}
+	}
+	return len(keys)
+}
+
+// verify audits a new event.
+func (s *site[N, M]) verify(l *local[N, M], e model.Event[M], outcomes []model.Outcome[N, M]) {
+	if slices.ContainsFunc(outcomes, func(o model.Outcome[N, M]) bool { return o.Err != nil && !errors.As(o.Err, new(*model.PanicError)) }) {
+		return // it breaks a rule already
+	}
+	message := ""
+	if e.Envelope != nil {
+		message = e.Envelope.Key()
+	}
+	count, repeats := s.budget.spend(s.kindOf(l, e, outcomes), message, len(outcomes), s.sys.Live)
+	if err := s.machine.Verify(l.Local, e, outcomes, repeats); err != nil {
+		s.report(err)
+	}
+	if l.Partial() && e.Kind != model.Lose && !l.Down() {
+		s.verifyLoop(l, e, count)
+	}
 }
 
 func (s *site[N, M]) react(l *local[N, M], e model.Event[M], letter uint32) *reaction[N, M] {
@@ -57,12 +134,9 @@ func (s *site[N, M]) react(l *local[N, M], e model.Event[M], letter uint32) *rea
 		return l.known[at]
 	}
 	s.Poll()
-	outcomes, all := s.machine.Outcomes(l.Local, e)
-	deferred := len(outcomes) == 0 && s.machine.Deferred()
-	if err := s.machine.Verify(l.Local, e, outcomes, s.repeats(len(outcomes))); err != nil {
-		s.report(err)
-	}
-	r := &reaction[N, M]{ignored: all, deferred: deferred, event: e}
+	outcomes, ways := s.outcomes(l, e)
+	s.verify(l, e, outcomes)
+	r := &reaction[N, M]{ignored: ways.AllSteps, deferred: ways.AllDefer, event: e}
 
 	var transitions []Transition
 	var steps []Step[M]
@@ -81,8 +155,10 @@ func (s *site[N, M]) react(l *local[N, M], e model.Event[M], letter uint32) *rea
 	s.mu.Unlock()
 
 	l.events, l.known = slices.Insert(l.events, at, key), slices.Insert(l.known, at, r)
-	if l.Partial() {
+	if l.Partial() || e.Envelope != nil && e.Envelope.Partial() {
 		r.outcomes = outcomes
+	}
+	if l.Partial() {
 		s.wear(l, r)
 		for _, twin := range l.twins {
 			s.twinned = append(s.twinned, comparison[N, M]{l, twin, r})
@@ -90,17 +166,6 @@ func (s *site[N, M]) react(l *local[N, M], e model.Event[M], letter uint32) *rea
 	}
 	s.compareTwins()
 	return r
-}
-
-// repeats says how often to run a new event again, to see that it is
-// deterministic. Ranging over a small map goes astray only one time in eight, so
-// the first events are repeated a lot; all together cost a few milliseconds.
-func (s *site[N, M]) repeats(outcomes int) int {
-	times := int(1024 / (s.learned.Add(int64(outcomes)) + 7))
-	if s.sys.Live {
-		return times / 8 // twins test it further
-	}
-	return max(times, 1)
 }
 
 func (s *site[N, M]) transition(l *local[N, M], e model.Event[M], letter uint32, o *model.Outcome[N, M]) Transition {

@@ -21,6 +21,9 @@ const None = ^uint32(0)
 // ErrNarrow says that a node has more cells than fit.
 var ErrNarrow = errors.New("too many cells")
 
+// ErrStates says that there are more states than a search may visit.
+var ErrStates = errors.New("too many states")
+
 // Flags say what is special about a transition, a move, or any move of a cell.
 type Flags uint16
 

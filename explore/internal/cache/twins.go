@@ -29,6 +29,7 @@ func (s *site[N, M]) noteTwin(l *local[N, M], state *model.Local[N, M], loop boo
 	}
 	*count++
 	l.twins = append(l.twins, state)
+	s.Memory.Charge(localBytes + state.Bytes())
 	if err := s.machine.CompareGuards(l.Local, state); err != nil {
 		s.report(err)
 	}
@@ -73,3 +74,41 @@ func (s *site[N, M]) compareTwins() {
 		s.twinned = s.twinned[1:]
 	}
 }
+
+// noteLetterTwin keeps e if it has the key of a letter, but differs from that letter and
+// from its other twins in what the key leaves out. The caller holds c.mu.
+func (c *Cache[N, M]) noteLetterTwin(letter, e *model.Envelope[M]) {
+	const quota = 8
+	key := keyOf(e, 0)
+	twins := c.letterTwins[key]
+	alike := func(other *model.Envelope[M]) bool { return c.machine.HiddenInMessage(e, other) == "" }
+	// What a closure holds cannot be seen, so the first is kept in any case.
+	if e != letter && len(twins) < quota && (len(twins) == 0 || !alike(letter) && !slices.ContainsFunc(twins, alike)) {
+		c.letterTwins[key] = append(twins, e)
+	}
+}
+
+// verifyLoop audits an event that may seem to leave l as it was. The first events of a
+// kind get the most laps.
+func (s *site[N, M]) verifyLoop(l *local[N, M], e model.Event[M], count int) {
+	const firstLaps = 2048
+	for _, laps := range []int{1, firstLaps / count} {
+		if count > firstLaps {
+			return
+		}
+		twin, err := s.machine.VerifyLoop(l.Local, e, laps)
+		if err != nil {
+			s.report(err)
+		}
+		if twin == nil {
+			return
+		}
+		if len(l.looped) < 8 {
+			l.looped = append(l.looped, twin)
+			s.Memory.Charge(twin.Bytes() + laps*historyBytes)
+		}
+	}
+}
+
+// historyBytes is the size of one step in the history of a node.
+const historyBytes = 80

@@ -4,12 +4,13 @@ import (
 	"errors"
 	"sync/atomic"
 
+	"github.com/canvassmc/canvass/explore/internal/cache"
 	"github.com/canvassmc/canvass/explore/internal/store"
 )
 
 // The caps of a breadth-first search.
 var (
-	ErrStates = errors.New("too many states")
+	ErrStates = cache.ErrStates
 	ErrDepth  = errors.New("too deep")
 )
 

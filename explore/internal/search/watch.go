@@ -28,8 +28,8 @@ type Watch struct {
 
 var epoch = time.Now()
 
-// grace is how long a lenient watch lets work go on after its context has ended.
-const grace = 500 * time.Millisecond
+// Grace is how long a lenient watch lets work go on after its context has ended.
+const Grace = 500 * time.Millisecond
 
 // Poll stops the search if it must. It is cheap enough for every batch.
 func (w *Watch) Poll() {
@@ -52,9 +52,16 @@ func (w *Watch) Poll() {
 	}
 }
 
+// PollContext is Poll for the context alone, and cheap enough for every handler.
+func (w *Watch) PollContext() {
+	if w.Context.Err() != nil {
+		w.expire()
+	}
+}
+
 func (w *Watch) expire() {
 	if w.lenient && w.graceEnd.IsZero() {
-		w.graceEnd = time.Now().Add(grace)
+		w.graceEnd = time.Now().Add(Grace)
 	}
 	if !w.lenient || time.Now().After(w.graceEnd) {
 		store.Must(context.Cause(w.Context))

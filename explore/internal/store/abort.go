@@ -8,6 +8,9 @@ import (
 // abort carries an error up from the inner loops, which have no time for them.
 type abort struct{ error }
 
+// Abort lets the panic pass through a handler.
+func (abort) Abort() {}
+
 // Must stops the function under [Guard] if err is not nil.
 func Must(err error) {
 	if err != nil {

@@ -123,7 +123,7 @@ func (a *app) load(path string) (t *trace.Trace, m instance, names []string, err
 	}
 	names, extra := m.names()
 	for _, name := range extra {
-		if strings.EqualFold(name, t.Expect.Violated) {
+		if concerns(t, name) {
 			names = append(names, name)
 		}
 	}

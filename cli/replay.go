@@ -3,6 +3,8 @@ package cli
 import (
 	"errors"
 	"fmt"
+	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -25,7 +27,7 @@ func (a *app) replayCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "replay FILE|DIR...", Short: "Replay a trace, or every trace in a folder", Args: cobra.MinimumNArgs(1),
 		Long: "Replay a trace, or every .trace file in a folder.\n\nExit status: 0 if every trace does what its file expects, " +
-			"1 if one does not or no longer applies, 2 if one cannot be read.",
+			"1 if one does not, no longer applies or shows that a fixed bug is back, 2 if one cannot be read.",
 		Example: "  " + a.name + " replay testdata",
 		RunE:    func(_ *cobra.Command, paths []string) error { return a.replay(paths, update, asJSON) },
 	}
@@ -35,43 +37,68 @@ func (a *app) replayCommand() *cobra.Command {
 }
 
 func (a *app) replay(paths []string, update, asJSON bool) error {
-	var files []string
-	for _, path := range paths {
-		found, err := trace.Files(path)
-		if err != nil {
-			return err
-		}
-		files = append(files, found...)
+	files, err := traceFiles(paths)
+	if err != nil {
+		return err
 	}
+	oneNamedFile := len(files) == 1 && files[0] == paths[0]
 	var results []replayed
-	code, failed := exit(0), 0
+	var failures []error
 	for _, file := range files {
 		run, err := a.replayFile(file, update)
-		result := replayed{File: file, OK: err == nil}
-		if run != nil {
-			result.Outcome, result.Steps = run.Expect.String(), len(run.Steps)
-		}
+		results = append(results, newReplayed(file, run, err))
 		switch {
 		case err != nil:
-			result.Error, code, failed = err.Error(), max(code, replayStatus(err)), failed+1
+			failures = append(failures, err)
 			a.warn("FAIL %v", err)
 		case asJSON:
-		case len(files) == 1 && file == paths[0]:
+		case oneNamedFile:
 			a.say("%s", run)
 		default:
 			a.say("ok   %s: %s", model.Printable(file), run.Headline())
 		}
-		results = append(results, result)
 	}
-	if code == exitViolated {
+	code := exit(0)
+	for _, failure := range failures {
+		code = max(code, replayStatus(failure))
+	}
+	if code == exitViolated && slices.ContainsFunc(failures, outOfDate) {
 		a.warn("If the protocol was meant to change, add --update to bring the files up to date.")
 	}
+	passed := len(files) - len(failures)
 	if !asJSON {
-		a.say("%d passed, %d failed", len(files)-failed, failed)
-	} else if err := a.printJSON(map[string]any{"passed": len(files) - failed, "failed": failed, "traces": results}); err != nil {
+		a.say("%d passed, %d failed", passed, len(failures))
+		return code
+	}
+	if err := a.printJSON(map[string]any{"passed": passed, "failed": len(failures), "traces": results}); err != nil {
 		return err
 	}
 	return code
+}
+
+// traceFiles returns the traces at or below the paths.
+func traceFiles(paths []string) ([]string, error) {
+	var files []string
+	for _, path := range paths {
+		found, err := trace.Files(path)
+		if err != nil {
+			return nil, err
+		}
+		files = append(files, found...)
+	}
+	return files, nil
+}
+
+func newReplayed(file string, run *trace.Run, err error) replayed {
+	result := replayed{File: file, OK: err == nil}
+	if run != nil {
+		result.Outcome = run.Expect.String()
+		result.Steps = len(run.Steps)
+	}
+	if err != nil {
+		result.Error = err.Error()
+	}
+	return result
 }
 
 func replayStatus(err error) exit {
@@ -81,20 +108,32 @@ func replayStatus(err error) exit {
 	return exitBadInput
 }
 
+// outOfDate reports whether an update would mend the failure of a replay.
+func outOfDate(err error) bool {
+	return replayStatus(err) == exitViolated && !errors.Is(err, explore.ErrBugIsBack)
+}
+
 func (a *app) replayFile(path string, update bool) (*trace.Run, error) {
 	t, m, names, err := a.load(path)
 	if err != nil {
 		return nil, err
 	}
-	if update {
-		change, err := m.update(t, names)
-		if err != nil {
-			return nil, fmt.Errorf("updating: %w", err)
-		}
-		if change != "" {
-			a.warn("updated %s: %s", model.Printable(path), change)
-			return a.replayFile(path, false)
-		}
+	run, err := m.replay(t, names)
+	if !update || !outOfDate(err) {
+		return run, err
 	}
-	return m.replay(t, names)
+	change, err := m.update(t, names)
+	if err != nil {
+		return nil, fmt.Errorf("updating: %w", err)
+	}
+	a.warn("updated %s: %s", model.Printable(path), change)
+	return a.replayFile(path, false)
+}
+
+// concerns reports whether a trace expects a property to be violated, or did before
+// it was updated.
+func concerns(t *trace.Trace, property string) bool {
+	return slices.ContainsFunc(append(t.Former(), t), func(version *trace.Trace) bool {
+		return strings.EqualFold(version.Expect.Violated, property)
+	})
 }

@@ -270,9 +270,8 @@ func (s *session) saveAs(path string) error {
 	if s.found != nil && slices.EqualFunc(s.found.Steps, s.now.Steps, func(a, b model.Step) bool { return a.String() == b.String() }) {
 		run = s.found // with its loop
 	}
-	// A replay stops at a violation, but the steps after it are the user's too.
 	kept := run.Trace
-	kept.Steps, kept.Comment = s.now.Steps, run.Summary()
+	kept.Comment = run.Summary()
 	if err := kept.Save(path); err != nil {
 		return err
 	}

@@ -1,7 +1,6 @@
 package explore
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -18,37 +17,94 @@ var (
 	ErrStale = errors.New("the trace no longer applies")
 	// ErrOutcome says that it fits, but does not turn out as it expects.
 	ErrOutcome = errors.New("the trace does not do what it expects")
+	// ErrBugIsBack is the ErrOutcome of a trace that was updated after a fix, and
+	// whose former counterexample violates its property again.
+	ErrBugIsBack = fmt.Errorf("%w: the bug is back", ErrOutcome)
 )
 
+var errAfterPanic = errors.New("no step can follow a panic")
+
 // Replay runs a trace on sys. If the trace expects a violation, only that property
-// is judged. With [ErrOutcome] and, as far as it got, with [ErrStale], it still
-// returns the run.
+// is judged. Every step must apply, even after a violation. With [ErrOutcome] and,
+// as far as it got, with [ErrStale], it still returns the run.
+//
+// If the trace has been updated, Replay first tries the counterexample that it used
+// to be. If that violates its property again, it returns that run and [ErrBugIsBack].
 func Replay[N, M any](sys model.System[N, M], t *trace.Trace, props ...properties.Property[N, M]) (*trace.Run, error) {
 	m, err := prepare(sys, props)
 	if err != nil {
 		return nil, err
 	}
+	return replay(m, t, props)
+}
+
+func replay[N, M any](m *model.Machine[N, M], t *trace.Trace, props []properties.Property[N, M]) (*trace.Run, error) {
+	whereExpected := func() string { return t.Where(len(t.Steps)) }
+	run, err := relapse(m, t, props)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", whereExpected(), err)
+	}
+	if run != nil {
+		run.Config = t.Config
+		return run, fmt.Errorf("%s: %w: %s", whereExpected(), ErrBugIsBack, run.Summary())
+	}
+
 	expect := t.Expect
 	if expect.Violated != "" {
-		if expect.Violated, err = resolve(props, expect.Violated); err != nil {
-			return nil, fmt.Errorf("%s: %w: %w", t.Where(len(t.Steps)), ErrStale, err)
+		expect.Violated, err = resolve(props, expect.Violated)
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w: %w", whereExpected(), ErrStale, err)
 		}
 		props = named(props, expect.Violated)
 	}
-	run, err := record(m, props, t.Steps, t.Loop)
+	run, err = recordWhole(m, props, t.Steps, t.Loop)
 	run.Config = t.Config
-	switch at := len(run.Steps); {
+	if errors.Is(err, errAfterPanic) && run.Expect.Violated == Panic && expect.Violated != Panic {
+		err = nil // the panic is the news, and not the steps that it cut off
+	}
+	at := len(run.Steps)
+	switch {
 	case errors.Is(err, errOpenLoop):
 		return run, fmt.Errorf("%s: %w: %w", t.Where(at-1), ErrStale, err)
-	case inapplicable(err):
+	case inapplicable(err), errors.Is(err, errAfterPanic):
 		return run, fmt.Errorf("%s: %w: at step %d, %q: %w\n%s",
 			t.Where(at), ErrStale, at+1, t.Steps[at].String(), err, enabledAfter(m, run.Steps))
 	case err != nil:
 		return nil, fmt.Errorf("%s: %w", t.Where(at), err)
 	case !expect.Allows(run.Expect):
-		return run, fmt.Errorf("%s: %w: it expects %q, and gives %q", t.Where(len(t.Steps)), ErrOutcome, expect, run.Expect)
+		return run, fmt.Errorf("%s: %w: it expects %q, and gives %q", whereExpected(), ErrOutcome, expect, run.Expect)
 	}
 	return run, nil
+}
+
+// recordWhole is record, but goes on after a violation. The run's outcome is the
+// first violation.
+func recordWhole[N, M any](m *model.Machine[N, M], props []properties.Property[N, M], steps []model.Step, loop int) (*trace.Run, error) {
+	judged, err := record(m, props, steps, loop)
+	if err != nil || len(judged.Steps) == len(steps) {
+		return judged, err
+	}
+	// With no properties to violate, only a panic stops a run early.
+	whole, err := record(m, nil, steps, loop)
+	if err == nil && len(whole.Steps) < len(steps) {
+		err = errAfterPanic
+	}
+	whole.Expect = judged.Expect
+	whole.Reason = judged.Reason
+	whole.Blamed = judged.Blamed
+	whole.Stack = judged.Stack
+	whole.Trailing = len(whole.Steps) - len(judged.Steps)
+	return whole, err
+}
+
+// upToViolation returns a counterexample without the steps after its violation.
+func upToViolation(run *trace.Run) candidate {
+	c := candidate{steps: run.Steps, loop: run.Loop, property: run.Expect.Violated}
+	if run.Trailing > 0 {
+		c.steps = c.steps[:len(c.steps)-run.Trailing]
+		c.loop = 0
+	}
+	return c
 }
 
 // resolve returns the name of a property as the property spells it.
@@ -60,12 +116,15 @@ func resolve[N, M any](props []properties.Property[N, M], name string) (string, 
 	if slices.Contains(names, name) {
 		return name, nil
 	}
-	if i := slices.IndexFunc(names, func(n string) bool { return strings.EqualFold(n, name) }); i >= 0 {
-		return names[i], nil
+	for _, other := range names {
+		if strings.EqualFold(other, name) {
+			return other, nil
+		}
 	}
 	return "", fmt.Errorf("there is no property %q, only %s", name, strings.Join(slices.Compact(names), ", "))
 }
 
+// enabledAfter lists the steps that could follow the given ones, for an error.
 func enabledAfter[N, M any](m *model.Machine[N, M], steps []model.Step) string {
 	const most = 40
 	enabled, err := enabledSteps(m, steps)
@@ -91,50 +150,16 @@ func Enabled[N, M any](sys model.System[N, M], after []model.Step) ([]model.Step
 	return enabledSteps(m, after)
 }
 
-func enabledSteps[N, M any](m *model.Machine[N, M], after []model.Step) (steps []model.Step, err error) {
+func enabledSteps[N, M any](m *model.Machine[N, M], after []model.Step) ([]model.Step, error) {
 	r := newRunner(m, nil)
-	if err := r.play(after, 0); err != nil || r.violation != nil {
+	err := r.play(after, 0)
+	if err != nil || r.violation != nil {
 		return nil, err
 	}
 	enabled, err := r.world.Enabled()
+	var steps []model.Step
 	for _, e := range enabled {
 		steps = append(steps, e.Step)
 	}
 	return steps, err
-}
-
-// Update brings the file that t was loaded from up to date with sys: the steps
-// that no longer apply become comments, and it expects what it now does. It
-// returns what changed, in words, or "" if the file was left alone.
-func Update[N, M any](sys model.System[N, M], t *trace.Trace, props ...properties.Property[N, M]) (string, error) {
-	if _, err := Replay(sys, t, props...); !errors.Is(err, ErrStale) && !errors.Is(err, ErrOutcome) {
-		return "", err
-	}
-	m, _ := model.NewMachine(sys) // Replay has checked it
-	r := newRunner(m, nil)
-	var kept []model.Step
-	var dropped []int
-	loop, err := 0, r.reset()
-	for i := 0; i < len(t.Steps) && err == nil && r.violation == nil; i++ {
-		if err = r.took(r.world.Apply(t.Steps[i])); errors.Is(err, model.ErrDisabled) {
-			dropped, err = append(dropped, i), nil
-		} else if inapplicable(err) {
-			dropped, err = append(dropped, i), r.play(kept, 0)
-		} else if kept = append(kept, t.Steps[i]); i >= len(t.Steps)-t.Loop {
-			loop++
-		}
-	}
-	if err == nil && errors.Is(r.play(kept, loop), errOpenLoop) {
-		loop = 0
-	}
-	run, again := record(m, named(props, t.Expect.Violated), kept, loop)
-	if again == nil && run.Expect.Violated == "" {
-		run, again = record(m, props, kept, loop)
-	}
-	if err = cmp.Or(err, again); err != nil {
-		return "", fmt.Errorf("%s: %w", t.Path, err)
-	}
-	change := fmt.Sprintf("%d of %d steps still apply; it expected %q, and gives %q",
-		len(t.Steps)-len(dropped), len(t.Steps), t.Expect, run.Expect)
-	return change, trace.WriteFile(t.Path, t.Revise(dropped, loop > 0, run.Expect))
 }

@@ -17,12 +17,15 @@ func Shrink[N, M any](ctx context.Context, sys model.System[N, M], t *trace.Trac
 	if t.Expect.Violated == "" {
 		return nil, errors.New("only a counterexample can be shrunk")
 	}
-	run, err := Replay(sys, t, props...)
+	m, err := prepare(sys, props)
 	if err != nil {
 		return nil, err
 	}
-	m, _ := model.NewMachine(sys) // Replay has checked it
-	return confirm(ctx, m, props, candidate{run.Steps, run.Loop, run.Expect.Violated}, true)
+	run, err := replay(m, t, props)
+	if err != nil {
+		return nil, err
+	}
+	return confirm(ctx, m, props, upToViolation(run), true)
 }
 
 // A candidate is a run that violates a property.

@@ -23,17 +23,21 @@ type chart struct {
 }
 
 const (
-	gutter     = 42 // for the step numbers
-	rowHeight  = 32
-	headHeight = 40
+	gutter      = 42 // for the step numbers
+	rowHeight   = 32
+	headHeight  = 40
+	letterWidth = 7 // on average
 )
 
 func (r *Run) chart() *chart {
-	c := &chart{Run: r, gap: max(26, min(170, 440/max(r.Nodes-1, 1))), margin: 178, height: (len(r.Steps) + 2) * rowHeight}
+	c := &chart{Run: r, margin: 178}
 	if r.Nodes > 16 {
 		c.margin = 20 // the labels of the outer nodes turn inwards instead
 	}
+	// The nodes share 440 pixels, unless that puts them too near or too far apart.
+	c.gap = max(26, min(170, 440/max(r.Nodes-1, 1)))
 	c.width = gutter + (r.Nodes-1)*c.gap + 2*c.margin
+	c.height = (len(r.Steps) + 2) * rowHeight // with rows for start-up and for "later"
 	return c
 }
 
@@ -65,9 +69,11 @@ func clip(s string, runes int) string {
 	return s
 }
 
+// head returns the row of nodes.
 func (c *chart) head() string {
+	radius := min(14, c.gap/2-1)
 	for id := model.ID(1); int(id) <= c.Nodes; id++ {
-		class, radius := "node", min(14, c.gap/2-1)
+		class := "node"
 		if slices.Contains(c.Blamed, id) {
 			class = "node blamed"
 		}
@@ -76,48 +82,54 @@ func (c *chart) head() string {
 	return c.take()
 }
 
+// body returns all that is below the head. What is drawn later lies on top.
 func (c *chart) body() string {
 	c.add(`<defs><marker id="tip" viewBox="0 0 10 10" refX="17" refY="5" markerWidth="9" markerHeight="9" ` +
 		`markerUnits="userSpaceOnUse" orient="auto"><path d="M0 1L10 5L0 9z"/></marker></defs>`)
-	last := len(c.Steps)
-	if c.Loop > 0 {
-		top := (last - c.Loop + 1) * rowHeight
-		c.add(`<rect class="loop" x="2" y="%d" width="%d" height="%d" rx="8"/>`, top, c.width-4, c.Loop*rowHeight)
-		c.add(`<text class="mark" x="%d" y="%d">↻ repeats for ever</text>`, c.width-10, top+c.Loop*rowHeight+16)
-	}
+	c.highlights()
 	for id := model.ID(1); int(id) <= c.Nodes; id++ {
 		c.add(`<path class="life" d="M%d 0V%d"/>`, c.x(id), c.height)
 	}
+	c.arrows()
+	c.rows()
+	return c.take()
+}
+
+// highlights draws boxes around the loop and around the step at fault.
+func (c *chart) highlights() {
+	if c.Loop > 0 {
+		top := (len(c.Steps) - c.Loop + 1) * rowHeight
+		c.add(`<rect class="loop" x="2" y="%d" width="%d" height="%d" rx="8"/>`, top, c.width-4, c.Loop*rowHeight)
+		c.add(`<text class="mark" x="%d" y="%d">↻ repeats for ever</text>`, c.width-10, top+c.Loop*rowHeight+16)
+	}
+	if step := c.violatingStep(); step >= 0 {
+		c.add(`<rect class="fault" x="2" y="%d" width="%d" height="%d" rx="8"/>`, step*rowHeight, c.width-4, rowHeight)
+	}
+}
+
+// arrows draws the messages. Those still in flight point at a row after the last.
+func (c *chart) arrows() {
 	for i, f := range c.Frames {
 		if f.Handled >= 0 {
 			c.arrow("message", c.Messages[f.Handled], i+1)
 		}
 	}
-	left := false
+	later := len(c.Steps) + 1
+	anyLeft := false
 	for _, m := range c.Messages {
-		if m.Gone > last {
-			c.arrow("message flying", m, last+1)
-			left = true
+		if m.Gone >= later {
+			c.arrow("message flying", m, later)
+			anyLeft = true
 		}
 	}
-	if left {
-		c.add(`<text class="number" x="%d" y="%d">later</text>`, gutter-10, c.y(last+1)+4)
+	if anyLeft {
+		c.add(`<text class="number" x="%d" y="%d">later</text>`, gutter-10, c.y(later)+4)
 	}
-	labels := make([]string, c.Nodes)
-	for i, f := range c.Starts {
-		if labels[i] = f.Look.Label; len(f.Sent) > 0 {
-			c.add(`<circle class="dot" cx="%d" cy="%d" r="4"/>`, c.x(model.ID(i+1)), c.y(0))
-		}
-	}
-	for i, step := range c.Steps {
-		c.row(i+1, step, labels[step.Node-1] != c.Frames[i].Look.Label)
-		labels[step.Node-1] = c.Frames[i].Look.Label
-	}
-	return c.take()
 }
 
 func (c *chart) arrow(class string, m Message, to int) {
-	x1, y1, x2, y2 := c.x(m.From), c.y(m.Sent), c.x(m.To), c.y(to)
+	x1, y1 := c.x(m.From), c.y(m.Sent)
+	x2, y2 := c.x(m.To), c.y(to)
 	bend := 0
 	if m.From == m.To {
 		bend = c.gap / 3
@@ -126,50 +138,97 @@ func (c *chart) arrow(class string, m Message, to int) {
 		to, class, x1, y1, (x1+x2)/2-bend, (y1+y2)/2, x2, y2, clip(m.Text, 200))
 }
 
-func (c *chart) row(number int, step model.Step, relabelled bool) {
-	x, y, name, class := c.x(step.Node), c.y(number), model.Printable(step.Name), "dot"
+// rows draws start-up and the steps.
+func (c *chart) rows() {
+	looks := make([]string, c.Nodes) // the latest label of each node
+	for i, f := range c.Starts {
+		looks[i] = f.Look.Label
+		if len(f.Sent) > 0 {
+			c.add(`<circle class="dot" cx="%d" cy="%d" r="4"/>`, c.x(model.ID(i+1)), c.y(0))
+		}
+	}
+	for i, step := range c.Steps {
+		look := c.Frames[i].Look.Label
+		became := ""
+		if look != looks[step.Node-1] {
+			became = " → " + clip(look, 24)
+		}
+		looks[step.Node-1] = look
+		c.dot(i+1, step)
+		c.label(i+1, step, became)
+	}
+}
+
+// dot draws the number of a step, and a dot on its node's line.
+func (c *chart) dot(number int, step model.Step) {
+	class := "dot"
+	if step.Kind == model.Lose || step.Kind == model.Crash {
+		class = "dot hollow"
+	}
+	y := c.y(number)
+	c.add(`<text class="number" x="%d" y="%d">%d</text><circle class="%s" cx="%d" cy="%d" r="5"/>`,
+		gutter-10, y+4, number, class, c.x(step.Node), y)
+}
+
+// label names a step beside its dot: on the side away from its arrow, if there is
+// room.
+func (c *chart) label(number int, step model.Step, became string) {
+	name := caption(step)
+	x := c.x(step.Node)
+	roomBefore := x - gutter
+	roomAfter := c.width - x - 14
+	need := letterWidth * utf8.RuneCountInString(name+became)
+	avoidsArrow := c.partner(number) > step.Node && roomBefore >= need
+	fitsBetter := roomAfter < need && roomBefore > roomAfter
+
+	class := "label"
+	room := roomAfter
+	offset := 11
+	if avoidsArrow || fitsBetter {
+		class = "label before"
+		room = roomBefore
+		offset = -offset
+	}
+	letters := max(room/letterWidth-utf8.RuneCountInString(became), 12)
+	c.add(`<text class="%s" x="%d" y="%d">%s<tspan>%s</tspan></text>`, class, x+offset, c.y(number)+4, clip(name, letters), became)
+}
+
+// partner returns the node at the other end of a step's first arrow, or 0.
+func (c *chart) partner(number int) model.ID {
+	from := c.Steps[number-1].From
+	sent := c.Frames[number-1].Sent
+	if from == 0 && len(sent) > 0 {
+		return c.Messages[sent[0]].To
+	}
+	return from
+}
+
+func caption(step model.Step) string {
+	name := model.Printable(step.Name)
 	switch step.Kind {
 	case model.Duplicate:
-		name = "copy of " + name
+		return "copy of " + name
 	case model.Lose:
-		name, class = "✕ lost "+name, "dot hollow"
+		return "✕ lost " + name
 	case model.Crash:
-		name, class = "✕ crashes", "dot hollow"
+		return "✕ crashes"
 	case model.Recover:
-		name = "recovers"
+		return "recovers"
 	default:
+		return name
 	}
-	if number == len(c.Steps) && c.Expect.Violated != "" && c.Loop == 0 {
-		c.add(`<rect class="fault" x="2" y="%d" width="%d" height="%d" rx="8"/>`, y-rowHeight/2, c.width-4, rowHeight)
-	}
-	c.add(`<text class="number" x="%d" y="%d">%d</text><circle class="%s" cx="%d" cy="%d" r="5"/>`, gutter-10, y+4, number, class, x, y)
-	became, f := "", c.Frames[number-1]
-	if relabelled {
-		became = " → " + clip(f.Look.Label, 24)
-	}
-	const letter = 7 // about as wide as one is
-	// A label goes on the side away from its arrow, if there is room.
-	other := step.From
-	if other == 0 && len(f.Sent) > 0 {
-		other = c.Messages[f.Sent[0]].To
-	}
-	room, side, offset := c.width-x-14, "label", 11
-	if need := letter * utf8.RuneCountInString(name+became); other > step.Node && x-gutter >= need || room < need && x-gutter > room {
-		room, side, offset = x-gutter, "label before", -11
-	}
-	c.add(`<text class="%s" x="%d" y="%d">%s<tspan>%s</tspan></text>`,
-		side, x+offset, y+4, clip(name, max(room/letter-utf8.RuneCountInString(became), 12)), became)
 }
 
 // SVG returns the run as a message sequence chart.
 func (r *Run) SVG() []byte {
 	const title = 50
 	c := r.chart()
-	head, body := c.head(), c.body()
+	head := c.head()
+	body := c.body()
 	height := title + headHeight + c.height
 	c.add(`<svg xmlns="http://www.w3.org/2000/svg" class="chart" width="%d" height="%d" viewBox="0 0 %[1]d %[2]d">`, c.width, height)
 	c.add(`<title>%s</title><style>%s</style><rect class="paper" width="100%%" height="100%%"/>`, r.Summary(), chartStyle)
-	c.add(`<text class="title" x="12" y="22">%s</text><text x="12" y="42">%s</text>`, clip(r.Headline(), c.width/9), clip(r.Reason, c.width/7))
+	c.add(`<text class="title" x="12" y="22">%s</text><text x="12" y="42">%s</text>`, clip(r.Headline(), c.width/9), clip(r.Reason, c.width/letterWidth))
 	fmt.Fprintf(&c.out, "<g transform=\"translate(0 %d)\">\n%s</g>\n<g transform=\"translate(0 %d)\">\n%s</g>\n</svg>\n", title, head, title+headHeight, body)
 	return c.out.Bytes()
 }

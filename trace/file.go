@@ -32,10 +32,15 @@ func Load(path string) (*Trace, error) {
 
 // Files returns path if it is a file, and otherwise the .trace files at any depth
 // below it. If there are none, the error is [fs.ErrNotExist].
-func Files(path string) (files []string, err error) {
-	if info, err := os.Stat(path); err != nil || !info.IsDir() {
-		return []string{path}, err
+func Files(path string) ([]string, error) {
+	info, err := os.Stat(path)
+	if err != nil {
+		return nil, err
 	}
+	if !info.IsDir() {
+		return []string{path}, nil
+	}
+	var files []string
 	// The separator makes the walk enter a folder that is a symbolic link.
 	err = filepath.WalkDir(path+string(filepath.Separator), func(file string, entry fs.DirEntry, err error) error {
 		if err == nil && !entry.IsDir() && strings.EqualFold(filepath.Ext(file), extension) {
@@ -56,23 +61,41 @@ func (t *Trace) Save(path string) error {
 	if len(data) > MaxSize {
 		return fmt.Errorf("%s: the trace needs more than the %d MiB that a file may have", path, MaxSize>>20)
 	}
-	if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() && info.Size() > 0 && filepath.Ext(path) != extension {
-		if _, err := Load(path); err != nil {
-			return fmt.Errorf("%s is there already and is no trace, so it is left alone", path)
-		}
+	if holdsSomethingElse(path) {
+		return fmt.Errorf("%s is there already and is no trace, so it is left alone", path)
 	}
 	return WriteFile(path, data)
 }
 
+// holdsSomethingElse reports whether path is a file with contents, which is not a
+// trace by its name or by those contents.
+func holdsSomethingElse(path string) bool {
+	info, err := os.Stat(path)
+	if err != nil || !info.Mode().IsRegular() || info.Size() == 0 || filepath.Ext(path) == extension {
+		return false
+	}
+	_, err = Load(path)
+	return err != nil
+}
+
 // SaveIn writes the trace into a folder, under a name made from its contents, and
-// returns the path.
+// returns the path of a file that holds it. If a file of that name says the same,
+// it is left with its comments. If it has since been updated or edited, the new
+// file's name ends in -2, -3 and so on.
 func (t *Trace) SaveIn(dir string) (string, error) {
 	sum := sha256.Sum256(t.Bytes())
-	path := filepath.Join(dir, fmt.Sprintf("%x%s", sum[:6], extension))
-	if _, err := Load(path); err == nil {
-		return path, nil // and any comments added to it stay
+	stem := filepath.Join(dir, fmt.Sprintf("%x", sum[:6]))
+	path := stem + extension
+	for next := 2; ; next++ {
+		there, err := Load(path)
+		if err != nil {
+			return path, t.Save(path)
+		}
+		if there.saysTheSameAs(t) {
+			return path, nil
+		}
+		path = fmt.Sprintf("%s-%d%s", stem, next, extension)
 	}
-	return path, t.Save(path)
 }
 
 // WriteFile replaces a file in one step, so that no reader sees part of it. It

@@ -19,10 +19,14 @@ func (r *Run) Mermaid() []byte {
 		line("participant n%d as %d", id, id)
 	}
 	for i, step := range r.Steps {
+		if r.goesOnAfterViolation(i) {
+			line("Note over n1,n%d: %s", r.Nodes, mermaidText(r.violationMark()))
+		}
 		if i == len(r.Steps)-r.Loop {
 			line("loop for ever")
 		}
-		switch name := mermaidText(model.Printable(step.Name)); step.Kind {
+		name := mermaidText(model.Printable(step.Name))
+		switch step.Kind {
 		case model.Deliver, model.Duplicate:
 			line("n%d->>n%d: %d. %s", step.From, step.Node, i+1, name)
 		case model.Lose:

@@ -17,6 +17,9 @@ type Run struct {
 	// Reason says how the property was violated, and Blamed by which nodes.
 	Reason string
 	Blamed []model.ID
+	// Trailing is how many of the steps come after the violation. A search stops at
+	// a violation, but a replay takes every step of its trace.
+	Trailing int
 	// Stack is that of the panic that ended the run, if one did.
 	Stack string
 
@@ -46,27 +49,64 @@ type Message struct {
 	Sent, Gone int
 }
 
+// violatingStep returns the number of the step after which the property was
+// violated, where start-up is 0. It returns -1 if no one step is at fault: the run
+// violates nothing, or does so by its loop.
+func (r *Run) violatingStep() int {
+	if r.Expect.Violated == "" || r.Loop > 0 && r.Trailing == 0 {
+		return -1
+	}
+	return len(r.Steps) - r.Trailing
+}
+
 // Headline says what the run shows, in one line.
 func (r *Run) Headline() string {
 	steps := count(len(r.Steps), "step")
 	if r.Loop > 0 {
 		steps = fmt.Sprintf("%s, then a loop of %d", count(len(r.Steps)-r.Loop, "step"), r.Loop)
 	}
+	property := model.Printable(r.Expect.Violated)
 	switch {
-	case r.Expect.Violated != "":
-		return fmt.Sprintf("%s is violated after %s", model.Printable(r.Expect.Violated), steps)
+	case property != "" && r.Trailing > 0:
+		return fmt.Sprintf("%s is violated after %s (the run has %s)", property, count(r.violatingStep(), "step"), steps)
+	case property != "":
+		return fmt.Sprintf("%s is violated after %s", property, steps)
 	case r.Expect.Ends:
 		return fmt.Sprintf("the run ends after %s and %s", steps, count(len(r.Messages), "message"))
 	}
 	return "a run of " + steps
 }
 
+// goesOnAfterViolation reports whether Steps[i] is the first after the violation.
+func (r *Run) goesOnAfterViolation(i int) bool { return i == r.violatingStep() }
+
+// violationMark is put between the violation and the steps that follow it.
+func (r *Run) violationMark() string {
+	return model.Printable(r.Expect.Violated) + " is violated here, and the run goes on"
+}
+
 // Effects returns what a frame changed and sent, in words.
 func (r *Run) Effects(f Frame) string {
-	var changes, sends []string
+	var parts []string
+	if f.Down && f.Handled >= 0 {
+		parts = append(parts, "it is down")
+	}
+	var changes []string
 	for _, c := range f.Changes {
 		changes = append(changes, fmt.Sprintf("%s %s → %s", c.Field, c.From, c.To))
 	}
+	if len(changes) > 0 {
+		parts = append(parts, strings.Join(changes, ", "))
+	}
+	if len(f.Sent) > 0 {
+		parts = append(parts, "sends "+r.sends(f))
+	}
+	return strings.Join(parts, "; ")
+}
+
+// sends lists what a frame sent, as in "Prepare to 2, 3 and Done to 1".
+func (r *Run) sends(f Frame) string {
+	var sends []string
 	for i, index := range f.Sent {
 		m := r.Messages[index]
 		if i > 0 && m.Text == r.Messages[f.Sent[i-1]].Text {
@@ -75,17 +115,7 @@ func (r *Run) Effects(f Frame) string {
 			sends = append(sends, fmt.Sprintf("%s to %d", m.Text, m.To))
 		}
 	}
-	var parts []string
-	if f.Down && f.Handled >= 0 {
-		parts = append(parts, "it is down")
-	}
-	if len(changes) > 0 {
-		parts = append(parts, strings.Join(changes, ", "))
-	}
-	if len(sends) > 0 {
-		parts = append(parts, "sends "+strings.Join(sends, " and "))
-	}
-	return strings.Join(parts, "; ")
+	return strings.Join(sends, " and ")
 }
 
 // Summary is the headline, with the reason if there is one.
@@ -118,7 +148,8 @@ func (r *Run) String() string {
 		width = max(width, min(utf8.RuneCountInString(step.String()), widest))
 	}
 	line := func(number string, step model.Step, effects string) {
-		b.WriteString(strings.TrimRight(fmt.Sprintf("%4s node %-*s  %s", number, width, step, effects), " ") + "\n")
+		text := fmt.Sprintf("%4s node %-*s  %s", number, width, step, effects)
+		b.WriteString(strings.TrimRight(text, " ") + "\n")
 	}
 	for i, f := range r.Starts {
 		if len(f.Sent) > 0 {
@@ -126,6 +157,9 @@ func (r *Run) String() string {
 		}
 	}
 	for i, step := range r.Steps {
+		if r.goesOnAfterViolation(i) {
+			fmt.Fprintf(&b, "     %s:\n", r.violationMark())
+		}
 		if i == len(r.Steps)-r.Loop {
 			b.WriteString("     from here the steps repeat for ever:\n")
 		}

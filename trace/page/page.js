@@ -4,6 +4,8 @@ const $ = id => document.getElementById(id);
 const run = JSON.parse($("data").textContent);
 const last = run.Steps.length, size = run.Starts.length, crowded = size > 12;
 const radius = Math.max(3, Math.min(24, 430 / size));
+// The page opens at the violation, which steps may follow.
+const outcomeAt = last - run.Trailing;
 let at = 0;
 
 function html(tag, ...children) {
@@ -59,7 +61,7 @@ function drawNode(id, frame, group) {
   if (size > 64) return node;
   node.append(svg("text", { class: "id", x: p.x, y: p.y + radius / 3, "font-size": Math.min(18, radius) }, id));
   if (run.Steps[at - 1]?.Node === id) node.append(svg("circle", { class: "acting", cx: p.x, cy: p.y, r: radius + (crowded ? 3 : 5) }));
-  const blamed = at === last && run.Blamed?.includes(id);
+  const blamed = at === outcomeAt && run.Blamed?.includes(id);
   const label = (blamed ? "⚠ " : "") + (frame.Down ? "down" : crowded && group && !own ? `of ${frame.Look.Parent}` : clip(frame.Look.Label, 18));
   const style = `note ${blamed ? "blame" : ""} ${crowded ? "small" : ""}`;
   if (crowded) {
@@ -131,7 +133,7 @@ function go(wanted) {
 // Past the end of a loop, the run goes round again.
 const forward = () => go(at === last && run.Loop ? last - run.Loop + 1 : at + 1);
 const back = () => go(at - 1);
-const fromAddress = () => show(Number(/^#step=(\d+)$/.exec(location.hash)?.[1] ?? last));
+const fromAddress = () => show(Number(/^#step=(\d+)$/.exec(location.hash)?.[1] ?? outcomeAt));
 const keys = {
   ArrowRight: forward, ArrowDown: forward, ArrowLeft: back, ArrowUp: back,
   PageDown: () => go(at + 20), PageUp: () => go(at - 20), Home: () => go(0), End: () => go(last),

@@ -42,7 +42,8 @@ func awkward() map[string]struct {
 
 func TestATraceLoadsInANewProcess(t *testing.T) {
 	const variable = "CANVASS_TEST_TRACES"
-	bad, dir := never("bad", flagged(2)), os.Getenv(variable)
+	bad := never("bad", flagged(2))
+	dir := os.Getenv(variable)
 	if dir != "" {
 		for name, c := range awkward() {
 			run := must(explore.Replay(c.sys, must(trace.Load(filepath.Join(dir, name))), bad))
@@ -69,10 +70,12 @@ func TestAStaleTraceIsNeverASilentPass(t *testing.T) {
 	system := func(messages ...string) toySystem {
 		return toySystem{Nodes: 2, Network: unordered, Init: sending(messages...),
 			Receive: func(_ *toyContext, n *toy, _ model.ID, m string) {
-				n.Flag, n.N = n.N == 1 && m[0] == 'f', n.N+len(m)/3
+				n.Flag = n.N == 1 && m[0] == 'f'
+				n.N += len(m) / 3
 			}}
 	}
-	bad, path := never("bad", flagged(2)), filepath.Join(t.TempDir(), "bug.trace")
+	bad := never("bad", flagged(2))
+	path := filepath.Join(t.TempDir(), "bug.trace")
 	run := must(explore.Check(t.Context(), system("arm", "fire"), explore.Options{}, bad)).Counterexample
 	run.Comment = "A note to keep."
 	must(0, run.Save(path))
@@ -127,7 +130,8 @@ func TestWhatPrintsAlikeIsToldApart(t *testing.T) {
 	sys := model.System[toy, mumble]{Nodes: 1, Network: unordered,
 		Init: func(c *model.Context[mumble], _ *toy) { c.Send(1, 1); c.Send(1, 2) },
 		Receive: func(c *model.Context[mumble], n *toy, _ model.ID, m mumble) {
-			n.N, n.Flag = n.N+1, model.Pick(c, []mumble{1, 2, 3}) == 3 && m == 2
+			n.N++
+			n.Flag = model.Pick(c, []mumble{1, 2, 3}) == 3 && m == 2
 		}}
 	bad := never("bad", func(s model.State[toy, mumble]) bool { return s.Node(1).Flag })
 	run := must(explore.Check(t.Context(), sys, explore.Options{}, bad)).Counterexample

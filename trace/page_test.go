@@ -95,6 +95,28 @@ func TestALoopIsMarked(t *testing.T) {
 	}
 }
 
+// goingOn returns a run that violates a property at step 6, and takes one step more.
+func goingOn() *trace.Run {
+	tr := fromCorpus("no-warning", "disjoint-territories").Trace
+	cfg := election.Config{N: tr.Nodes, Mutant: "no-warning"}
+	sys := must(election.New(cfg))
+	tr.Steps = append(tr.Steps, must(explore.Enabled(sys, tr.Steps))[0])
+	return must(explore.Replay(sys, &tr, claims.For(cfg)...))
+}
+
+func TestAViolationIsMarkedWhereItComes(t *testing.T) {
+	run := goingOn()
+	for pattern, drawing := range map[string][]byte{
+		`\n +6\. .*\n +disjoint-territories is violated here.*\n +7\. `: []byte(run.String()),
+		`: 6\. .*\n.*is violated here.*\n.*: 7\. `:                      run.Mermaid(),
+		`class="fault" x="2" y="192"`:                                   run.SVG(),
+	} {
+		if !regexp.MustCompile(pattern).Match(drawing) {
+			t.Errorf("there is no %s in\n%s", pattern, drawing)
+		}
+	}
+}
+
 // driver goes before the page's own script, to catch its errors, and runs after it.
 const driver = `<script>
 const said = [], say = (...words) => said.push(words.join(" "));
@@ -151,6 +173,9 @@ func TestPageInABrowser(t *testing.T) {
 		"loop": {fromCorpus("retry", "termination"), "", `
 			say(text("#position"), count(".loop")); document.getElementById("forward").click(); say(location.hash);`,
 			"step 4 of 4, in the loop 1\n#step=3"},
+		"going on": {goingOn(), "", `
+			say(text("#position"), count("#graph .blame")); press("End"); say(text("#position"), count("#graph .blame"));`,
+			"step 6 of 7 3\nstep 7 of 7 0"},
 		"long and hostile": {rally(5000), "#step=4000", `
 			const elements = count("*");
 			for (let i = 0; i < 50; i++) press("ArrowRight");

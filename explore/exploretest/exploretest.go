@@ -3,14 +3,13 @@
 // A failure prints its counterexample and saves it under testdata/canvass, in a
 // folder named after the test. From then on the test replays that file before it
 // searches. If a change to the protocol means that the file no longer applies, the
-// test fails until it is run with CANVASS_UPDATE=1.
+// test fails until it is run with CANVASS_UPDATE=1. The updated file still fails the
+// test if the bug comes back.
 package exploretest
 
 import (
 	"cmp"
 	"slices"
-	"strings"
-	"sync"
 	"testing"
 
 	"github.com/canvassmc/canvass/explore"
@@ -56,7 +55,9 @@ func CheckWith[N, M any](t testing.TB, sys model.System[N, M], opts Options, pro
 	if err != nil {
 		t.Fatal(err)
 	}
-	if r.Capped && search.MaxStates != opts.Search.MaxStates && (search.MaxDepth == 0 || r.Depth < search.MaxDepth) {
+	shortened := search.MaxStates != opts.Search.MaxStates
+	atMaxDepth := search.MaxDepth > 0 && r.Depth >= search.MaxDepth
+	if r.Capped && shortened && !atMaxDepth {
 		t.Skipf("-short: %s", r.Reason)
 	}
 	if r.Verdict == explore.Incomplete && (!r.Capped || !opts.Bounded) {
@@ -109,15 +110,22 @@ func Corpus[N, M any](t *testing.T, dir string, build func(*trace.Trace) (model.
 		t.Fatal(err)
 	}
 	for _, tr := range traces {
-		t.Run(tr.Path, func(t *testing.T) {
+		replay := func(t *testing.T) {
+			t.Helper()
 			sys, props := build(tr)
-			if _, err := harness.Replay(t, sys, tr, props); err != nil {
-				t.Fatal(err)
+			if err := harness.Replay(t, sys, tr, props); err != nil {
+				t.Error(err)
 			}
-		})
+		}
+		if harness.InBubble(t) {
+			replay(t) // package synctest allows no subtests
+		} else {
+			t.Run(tr.Path, replay)
+		}
 	}
 }
 
+// judge fails the test unless the property that was violated, if any, is the expected one.
 func judge(t testing.TB, opts Options, violated string, run *trace.Run) {
 	t.Helper()
 	switch {
@@ -134,21 +142,16 @@ func judge(t testing.TB, opts Options, violated string, run *trace.Run) {
 // begin replays the saved traces of sys, and returns the properties to judge.
 func begin[N, M any](t testing.TB, sys model.System[N, M], opts Options, props []properties.Property[N, M]) []properties.Property[N, M] {
 	t.Helper()
-	has := func(name string) bool {
-		return name == "" || name == explore.Panic ||
-			slices.ContainsFunc(props, func(p properties.Property[N, M]) bool { return p.Name == name })
-	}
-	if !has(opts.Expect) {
+	if !canViolate(props, opts.Expect) {
 		t.Fatalf("Expect names %q, which is not among the properties", opts.Expect)
 	}
-	saved := harness.Saved(t)
-	replayed := claims(t, saved)
-	for _, tr := range saved {
-		if slices.Equal(strings.Fields(tr.Protocol), strings.Fields(sys.Name)) &&
-			tr.Nodes == sys.Nodes && tr.Network == sys.Network && tr.Crashes == sys.Crashes && has(tr.Expect.Violated) {
-			if replayed.Store(tr.Path, true); opts.Expect == "" {
-				harness.Guard(t, sys, tr, props)
-			}
+	for _, saved := range harness.SavedBy(t) {
+		switch {
+		case !mayBeOf(saved, sys, props):
+		case opts.Expect == "":
+			harness.Guard(t, saved, sys, props)
+		default:
+			harness.Excuse(saved, sys, props)
 		}
 	}
 	return slices.DeleteFunc(slices.Clone(props), func(p properties.Property[N, M]) bool {
@@ -156,23 +159,15 @@ func begin[N, M any](t testing.TB, sys model.System[N, M], opts Options, props [
 	})
 }
 
-// claimed holds the result of claims for each test under way.
-var claimed sync.Map
+// canViolate reports whether a run can violate the property of that name. The empty
+// name stands for none.
+func canViolate[N, M any](props []properties.Property[N, M], name string) bool {
+	return name == "" || name == explore.Panic ||
+		slices.ContainsFunc(props, func(p properties.Property[N, M]) bool { return p.Name == name })
+}
 
-// claims returns the set of saved traces that belong to a system that the test has
-// checked. It may check several, so only its end shows which belong to none.
-func claims(t testing.TB, saved []*trace.Trace) *sync.Map {
-	set, known := claimed.LoadOrStore(t, new(sync.Map))
-	if !known {
-		t.Cleanup(func() {
-			claimed.Delete(t)
-			for _, tr := range saved {
-				if _, ok := set.(*sync.Map).Load(tr.Path); !ok && !t.Failed() && !t.Skipped() && !testing.Short() {
-					t.Errorf("%s was not replayed: this test checks no system like its own (%s) with the property that it names. "+
-						"Edit its first lines, or delete it.", tr.Path, tr.System())
-				}
-			}
-		})
-	}
-	return set.(*sync.Map)
+// mayBeOf reports whether the first lines of a saved trace describe a check.
+func mayBeOf[N, M any](saved *harness.Saved, sys model.System[N, M], props []properties.Property[N, M]) bool {
+	sameShape := saved.Nodes == sys.Nodes && saved.Network == sys.Network && saved.Crashes == sys.Crashes
+	return sameShape && saved.HasName(sys.Name) && canViolate(props, saved.Expect.Violated)
 }

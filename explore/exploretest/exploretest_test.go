@@ -61,7 +61,8 @@ func TestTheLifeOfACounterexample(t *testing.T) {
 			run(counter("up", 5), 3).Want(true, "This is the saved trace "+saved(t)[0])
 			run(counter("up", 5), 9).Want(false, "no longer fails")
 			run(counter("rise", 5), 9).Want(true, saved(t)[0]+":", "enabled there:\n\t1 does rise", "CANVASS_UPDATE=1 go test")
-			if other := counter("up", 5); !testing.Short() {
+			if !testing.Short() {
+				other := counter("up", 5)
 				other.Name = "other"
 				run(other, 9).Want(true, saved(t)[0]+" was not replayed")
 			}
@@ -109,7 +110,8 @@ func TestShortSkipsALargeSearch(t *testing.T) {
 	var inner *testing.T
 	t.Run("large", func(t *testing.T) {
 		sys := counter("up", 99)
-		inner, sys.Nodes = t, 5
+		sys.Nodes = 5
+		inner = t
 		exploretest.Check(t, sys)
 	})
 	if !inner.Skipped() {
@@ -125,7 +127,8 @@ func TestParallelFailuresShareOneWholeFile(t *testing.T) {
 			spy.Run(t, func(t testing.TB) { exploretest.Check(t, counter("up", 500), below(400)) }).Want(true, "after 400 steps")
 		})
 	}
-	if wg.Wait(); len(saved(t)) != 1 {
+	wg.Wait()
+	if len(saved(t)) != 1 {
 		t.Errorf("the files are %v", saved(t))
 	}
 	exploretest.Corpus(t, "testdata", func(*trace.Trace) (model.System[int, int], []properties.Property[int, int]) {

@@ -5,6 +5,9 @@
 // keeps to the property that failed first. The counterexample is saved and
 // replayed as by package exploretest, with its configuration as JSON. A Sometimes
 // says nothing of a single run, and is not judged.
+//
+// A check fails as incomplete if the test's deadline stops it, if it runs no case, or
+// if no case could judge some claim about whole runs.
 package rapidtest
 
 import (
@@ -21,53 +24,54 @@ import (
 // Check is [rapid.Check] for the systems that build makes of the configurations.
 func Check[C, N, M any](t testing.TB, configs *rapid.Generator[C], build func(C) (model.System[N, M], []properties.Property[N, M])) {
 	t.Helper()
-	cases := &harness.Cases[C, N, M]{T: t, Build: build}
-	cases.GuardSaved()
-	defer report(t, cases)
-	rapid.Check(t, property(cases, configs))
-}
-
-// Fuzz is [Check] for go test -fuzz, whose bytes make the draws.
-func Fuzz[C, N, M any](f *testing.F, configs *rapid.Generator[C], build func(C) (model.System[N, M], []properties.Property[N, M])) {
-	f.Helper()
-	(&harness.Cases[C, N, M]{T: f, Build: build}).GuardSaved()
-	// rapid skips an input that runs out, so the fuzzer needs long ones to start from.
-	for _, step := range []byte{1, 37, 101} {
-		input := make([]byte, 2048)
-		for i := range input {
-			input[i] = byte(i) * step
+	family := harness.Family[C, N, M](build)
+	family.GuardSaved(t)
+	ctx, cancel := harness.Context(t)
+	defer cancel()
+	var tally harness.Tally
+	cases := family.Cases(ctx, &tally)
+	// A failure ends the goroutine inside rapid.Check.
+	defer func() {
+		t.Helper()
+		if cases.Failed() {
+			t.Error(cases.Report(t))
 		}
-		f.Add(input)
-	}
-	f.Fuzz(func(t *testing.T, input []byte) {
-		cases := &harness.Cases[C, N, M]{T: renamed{t, f.Name()}, Build: build}
-		defer report(t, cases)
-		rapid.MakeFuzz(property(cases, configs))(t, input)
-	})
-}
-
-// renamed files the traces of all inputs under the name of the fuzz test.
-type renamed struct {
-	*testing.T
-	name string
-}
-
-func (r renamed) Name() string { return r.name }
-
-func property[C, N, M any](cases *harness.Cases[C, N, M], configs *rapid.Generator[C]) func(*rapid.T) {
-	decisions := rapid.SliceOf(rapid.IntRange(0, math.MaxUint8))
-	return func(t *rapid.T) {
-		config := configs.Draw(t, "config")
-		schedule := harness.Schedule{Seed: rapid.Uint64().Draw(t, "seed"), Decisions: decisions.Draw(t, "decisions")}
-		if failure := cases.Try(config, schedule); failure != "" {
-			t.Fatal(failure)
-		}
+	}()
+	rapid.Check(&ownTest{TB: t}, property(t, configs, cases, &tally))
+	if err := tally.Incomplete(); err != nil {
+		t.Fatal(err)
 	}
 }
 
-func report[C, N, M any](t testing.TB, cases *harness.Cases[C, N, M]) {
+// An ownTest is a test as rapid is to see it. It has failed only if rapid failed it,
+// because rapid panics on a test that has failed before. It is no *testing.T, because
+// rapid would then read the deadline, and pass the test when that draws near.
+type ownTest struct {
+	testing.TB
+	failed bool
+}
+
+func (t *ownTest) Failed() bool { return t.failed }
+
+func (t *ownTest) Errorf(format string, args ...any) {
 	t.Helper()
-	if story := cases.Report(); story != "" {
-		t.Error(story)
+	t.failed = true
+	t.TB.Errorf(format, args...)
+}
+
+// property draws a case and tries it. When time runs out, it stops the test t itself,
+// since rapid would take any failure of a case for something to shrink.
+func property[C, N, M any](t testing.TB, configs *rapid.Generator[C], cases *harness.Cases[C, N, M], tally *harness.Tally) func(*rapid.T) {
+	decisions := rapid.SliceOf(rapid.IntRange(0, math.MaxUint8))
+	return func(rt *rapid.T) {
+		config := configs.Draw(rt, "config")
+		schedule := harness.Schedule{Seed: rapid.Uint64().Draw(rt, "seed"), Decisions: decisions.Draw(rt, "decisions")}
+		failure := cases.Try(config, schedule)
+		if failure != "" {
+			rt.Fatal(failure)
+		}
+		if tally.Stopped() && !cases.Failed() {
+			t.Fatal(tally.Incomplete())
+		}
 	}
 }

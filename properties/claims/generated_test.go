@@ -46,8 +46,10 @@ type (
 func elections(mutant string) builder {
 	return func(s shape) (system, []claims.Claim) {
 		cfg := election.Config{N: s.N, Mutant: mutant, Ring: s.Ring, Network: model.Network{Unordered: s.Unordered}}
-		if cfg.Trivial = s.Trivial && mutant == ""; !cfg.Trivial {
-			cfg.Majority, cfg.Shortcut = s.Majority && mutant == "", s.Shortcut
+		cfg.Trivial = s.Trivial && mutant == ""
+		if !cfg.Trivial {
+			cfg.Majority = s.Majority && mutant == ""
+			cfg.Shortcut = s.Shortcut
 		}
 		for i := range s.N {
 			if s.Sleepers>>i&1 == 0 {
@@ -88,11 +90,16 @@ var libraries = map[string]func(t testing.TB, fewest int, build builder){
 func TestClaimsHoldOfGeneratedElections(t *testing.T) {
 	for name, check := range libraries {
 		t.Run(name, func(t *testing.T) {
-			largest, ends, cases := 0, 0, 0
+			var largest, ends, cases int
+			count := properties.AtEnd("count", func(model.State[election.Node, election.Msg]) error {
+				ends++
+				return nil
+			})
 			check(t, 1, func(s shape) (system, []claims.Claim) {
-				largest, cases = max(largest, s.N), cases+1
+				largest = max(largest, s.N)
+				cases++
 				sys, props := elections("")(s)
-				return sys, append(props, properties.AtEnd("count", func(model.State[election.Node, election.Msg]) error { ends++; return nil }))
+				return sys, append(props, count)
 			})
 			if largest < 32 || ends < cases {
 				t.Errorf("n went up to %d, and %d of %d elections ended", largest, ends, cases)

@@ -3,6 +3,7 @@ package explore
 import (
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/canvassmc/canvass/model"
 	"github.com/canvassmc/canvass/properties"
@@ -121,15 +122,10 @@ func outcomeOf[N, M any](m *model.Machine[N, M], props []properties.Property[N, 
 // to, or nil if there is none.
 func relapse[N, M any](m *model.Machine[N, M], t *trace.Trace, props []properties.Property[N, M]) (*trace.Run, error) {
 	for _, former := range t.Former() {
-		name, unknown := resolve(props, former.Expect.Violated)
-		judged := named(props, name)
-		if unknown != nil {
-			if t.Expect.Violated != "" {
-				continue
-			}
-			// The property may have been renamed, and the trace should violate none.
-			judged = props
-		}
+		names := guarded(props, t, former)
+		judged := slices.DeleteFunc(slices.Clone(props), func(p properties.Property[N, M]) bool {
+			return !slices.Contains(names, p.Name)
+		})
 		// A struck step that applies again may also lead the run away from the bug, so
 		// the steps are tried both with those and without.
 		for _, version := range []*trace.Trace{former, t} {
@@ -137,13 +133,29 @@ func relapse[N, M any](m *model.Machine[N, M], t *trace.Trace, props []propertie
 			if err != nil {
 				return nil, err
 			}
-			violated := run.Expect.Violated
-			if violated != "" && (violated == name || unknown != nil) {
+			if slices.Contains(names, run.Expect.Violated) {
 				return run, nil
 			}
 		}
 	}
 	return nil, nil
+}
+
+// guarded returns the names of the properties that a former counterexample of t must
+// not violate. That is its own property, if there still is one of that name.
+func guarded[N, M any](props []properties.Property[N, M], t, former *trace.Trace) []string {
+	if name, err := resolve(props, former.Expect.Violated); err == nil {
+		return []string{name}
+	}
+	if t.Expect.Violated != "" {
+		return nil
+	}
+	// The property may have been renamed, and the trace should violate none.
+	var names []string
+	for _, p := range props {
+		names = append(names, p.Name)
+	}
+	return names
 }
 
 // recordWhatApplies records the remnant of a trace. A former counterexample is run

@@ -34,10 +34,10 @@ func child(t *testing.T, role string, flags ...string) string {
 	return string(out)
 }
 
-func wantCount(t *testing.T, out, words string, times int) {
+func wantOnce(t *testing.T, out, words string) {
 	t.Helper()
-	if got := strings.Count(out, words); got != times {
-		t.Errorf("%q comes %d times, want %d, in:\n%s", words, got, times, out)
+	if got := strings.Count(out, words); got != 1 {
+		t.Errorf("%q comes %d times, want once, in:\n%s", words, got, out)
 	}
 }
 
@@ -69,8 +69,8 @@ func FuzzChild(f *testing.F) {
 
 func TestFuzzSeedsCannotPassUntested(t *testing.T) {
 	spy.Sandbox(t)
-	wantCount(t, child(t, "panic", "-test.run=^FuzzChild$"), "panic: no system", 1)
-	wantCount(t, child(t, "no case", "-test.run=^FuzzChild$"), "incomplete: no case was run", 1)
+	wantOnce(t, child(t, "panic", "-test.run=^FuzzChild$"), "panic: no system")
+	wantOnce(t, child(t, "no case", "-test.run=^FuzzChild$"), "incomplete: no case was run")
 }
 
 func TestFuzzReportsOneFailure(t *testing.T) {
@@ -80,10 +80,10 @@ func TestFuzzReportsOneFailure(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			spy.Sandbox(t)
-			wantCount(t, child(t, "faulty", flags...), "The trace is saved", 1)
+			wantOnce(t, child(t, "faulty", flags...), "The trace is saved")
 			only(t, "testdata/canvass/FuzzChild/*")
 			only(t, "*.html")
-			wantCount(t, child(t, "faulty", flags...), "This is the saved trace", 1)
+			wantOnce(t, child(t, "faulty", flags...), "This is the saved trace")
 		})
 	}
 }

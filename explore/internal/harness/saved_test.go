@@ -48,7 +48,7 @@ func TestACorpusFailsWhenABugIsBack(t *testing.T) {
 	t.Setenv("CANVASS_UPDATE", "1")
 	exploretest.Corpus(t, "testdata", func(*trace.Trace) (system, claims) { return sound(config{1}) })
 	out := child(t, "corpus", "-test.run=^TestChild$")
-	wantCount(t, out, "the bug is back", 1)
+	wantOnce(t, out, "the bug is back")
 }
 
 func TestSeveralSystemsInOneTest(t *testing.T) {

@@ -17,16 +17,17 @@ func Shrink[N, M any](ctx context.Context, sys model.System[N, M], t *trace.Trac
 	if t.Expect.Violated == "" {
 		return nil, errors.New("only a counterexample can be shrunk")
 	}
-	run, err := Replay(sys, t, props...)
+	m, err := prepare(sys, props)
 	if err != nil {
 		return nil, err
 	}
-	m, _ := model.NewMachine(sys) // Replay has checked it
+	run, err := replay(m, t, props)
+	if err != nil {
+		return nil, err
+	}
 	var best atomic.Pointer[trace.Run]
 	best.Store(run)
-	_, err = supervise(ctx, m.Running, func() error {
-		return confirm(ctx, m, props, candidate{run.Steps, run.Loop, run.Expect.Violated}, true, best.Store)
-	})
+	_, err = supervise(ctx, m.Running, func() error { return confirm(ctx, m, props, upToViolation(run), true, best.Store) })
 	if err != nil {
 		return nil, err
 	}

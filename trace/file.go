@@ -1,17 +1,13 @@
 package trace
 
 import (
-	"bytes"
 	"crypto/sha256"
-	"errors"
 	"fmt"
 	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
-
-	"github.com/natefinch/atomic"
 )
 
 const extension = ".trace"
@@ -54,28 +50,30 @@ func Files(path string) ([]string, error) {
 	return files, err
 }
 
-// Save writes the trace to a file, unless it is too large to be read back, or the
-// file holds something else.
+// Save writes the trace as [WriteFile] does, unless it is too large to be read
+// back, or the file holds something else.
 func (t *Trace) Save(path string) error {
 	data := t.Bytes()
 	if len(data) > MaxSize {
 		return fmt.Errorf("%s: the trace needs more than the %d MiB that a file may have", path, MaxSize>>20)
 	}
-	if holdsSomethingElse(path) {
+	to, err := locate(path)
+	if err != nil {
+		return err
+	}
+	if to.hasContents() && !isTrace(path) {
 		return fmt.Errorf("%s is there already and is no trace, so it is left alone", path)
 	}
-	return WriteFile(path, data)
+	return to.write(data)
 }
 
-// holdsSomethingElse reports whether path is a file with contents, which is not a
-// trace by its name or by those contents.
-func holdsSomethingElse(path string) bool {
-	info, err := os.Stat(path)
-	if err != nil || !info.Mode().IsRegular() || info.Size() == 0 || filepath.Ext(path) == extension {
-		return false
+// isTrace reports whether a file is a trace, by its name or by its contents.
+func isTrace(path string) bool {
+	if filepath.Ext(path) == extension {
+		return true
 	}
-	_, err = Load(path)
-	return err != nil
+	_, err := Load(path)
+	return err == nil
 }
 
 // SaveIn writes the trace into a folder, under a name made from its contents, and
@@ -96,26 +94,4 @@ func (t *Trace) SaveIn(dir string) (string, error) {
 		}
 		path = fmt.Sprintf("%s-%d%s", stem, next, extension)
 	}
-}
-
-// WriteFile replaces a file in one step, so that no reader sees part of it. It
-// makes the folder if need be.
-func WriteFile(path string, data []byte) error {
-	info, err := os.Stat(path)
-	if errors.Is(err, fs.ErrNotExist) {
-		if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
-			return err
-		}
-		if err := atomic.WriteFile(path, bytes.NewReader(data)); err != nil {
-			return err
-		}
-		return os.Chmod(path, 0o644)
-	}
-	if err == nil && !info.Mode().IsRegular() {
-		return fmt.Errorf("%s is not a regular file", path)
-	}
-	if path, err = filepath.EvalSymlinks(path); err != nil {
-		return err
-	}
-	return atomic.WriteFile(path, bytes.NewReader(data))
 }

@@ -2,7 +2,6 @@ package cli
 
 import (
 	"cmp"
-	"context"
 	"slices"
 
 	"github.com/spf13/cobra"
@@ -29,16 +28,14 @@ func (a *app) check(m instance, f *searchFlags, keepGoing bool) error {
 	if err != nil {
 		return err
 	}
-	ctx, stop := f.context()
-	defer stop()
-	meter := a.newMeter()
-	f.Progress = meter.report
-	r, err := m.check(ctx, f.Options, names)
-	if meter.clear(); err != nil {
+	w := a.newWatch(f.timeout)
+	defer w.stop()
+	r, err := w.check(m, f.Options, names)
+	if err != nil {
 		return err
 	}
 	report := searchReport(m, r)
-	report.Seconds = meter.seconds()
+	report.Seconds = w.seconds()
 	if !f.json {
 		a.printOutcome(report.System, r)
 	}
@@ -49,8 +46,8 @@ func (a *app) check(m instance, f *searchFlags, keepGoing bool) error {
 	if !keepGoing {
 		f.MaxStates = min(cmp.Or(f.MaxStates, moment), moment)
 	}
-	findings, err := decideRest(ctx, m, f.Options, r)
-	if meter.clear(); err != nil {
+	findings, err := decideRest(w, m, f.Options, r)
+	if err != nil {
 		return err
 	}
 	if f.json {
@@ -78,15 +75,18 @@ func undecided(findings []explore.Finding) (names []string) {
 }
 
 // decideRest searches again, for the properties that a violation left undecided.
-func decideRest(ctx context.Context, m instance, opts explore.Options, r *explore.Result) (findings []explore.Finding, err error) {
-	findings = slices.Clone(r.Findings)
+func decideRest(w *watch, m instance, opts explore.Options, r *explore.Result) ([]explore.Finding, error) {
+	findings := slices.Clone(r.Findings)
 	for r.Verdict == explore.Violated && r.Property != explore.Panic && len(undecided(findings)) > 0 {
-		if r, err = m.check(ctx, opts, undecided(findings)); err != nil {
+		next, err := w.check(m, opts, undecided(findings))
+		if err != nil {
 			return nil, err
 		}
-		for _, f := range r.Findings {
-			findings[slices.IndexFunc(findings, func(g explore.Finding) bool { return g.Property == f.Property })] = f
+		for _, f := range next.Findings {
+			i := slices.IndexFunc(findings, func(old explore.Finding) bool { return old.Property == f.Property })
+			findings[i] = f
 		}
+		r = next
 	}
 	return findings, nil
 }
@@ -94,7 +94,8 @@ func decideRest(ctx context.Context, m instance, opts explore.Options, r *explor
 func (a *app) printOutcome(system string, r *explore.Result) {
 	switch {
 	case r.Counterexample != nil:
-		if a.say("%s", r.Counterexample); !r.Shortest {
+		a.say("%s", r.Counterexample)
+		if !r.Shortest {
 			a.say("There may be a shorter run: --no-reduce finds the shortest.\n")
 		}
 	case r.Property != "":

@@ -8,7 +8,6 @@
 package cli
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -46,47 +45,79 @@ func status(v explore.Verdict) error {
 }
 
 type app struct {
-	name        string
-	protocols   []Protocol
-	out, errOut io.Writer
+	name      string
+	protocols []Protocol
+	out       *output
+	errOut    io.Writer
+
+	// settings holds, for each command that takes a protocol, what its flags say of it.
+	settings map[*cobra.Command]*settings
 }
 
 // Main runs the command line, and exits. The first protocol is the default.
 func Main(first Protocol, others ...Protocol) {
+	// A pipe that nobody reads then fails like any other output, and does not kill
+	// the process before it has saved its trace.
+	signal.Ignore(syscall.SIGPIPE)
 	a := &app{
 		name:      strings.TrimSuffix(filepath.Base(os.Args[0]), ".exe"),
 		protocols: append([]Protocol{first}, others...),
-		out:       os.Stdout, errOut: os.Stderr,
+		out:       &output{to: os.Stdout},
+		errOut:    os.Stderr,
+		settings:  map[*cobra.Command]*settings{},
 	}
-	root := &cobra.Command{
-		Use:   a.name,
-		Short: "Check a message-passing protocol under every interleaving, or under many random ones",
-		Long: "Check a message-passing protocol under every interleaving, or under many random ones.\n\n" +
-			"Exit status: 0 holds or not found, 1 violated, 2 bad input, 3 incomplete.",
-		SilenceErrors: true, SilenceUsage: true,
-		CompletionOptions: cobra.CompletionOptions{HiddenDefaultCmd: true},
-	}
-	cobra.EnableCommandSorting = false
-	root.AddCommand(a.checkCommand(), a.fuzzCommand(), a.costCommand(), a.replayCommand(), a.viewCommand(), a.stepCommand(), a.listCommand())
-	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
-		return fmt.Errorf("%w\n\nThe flags of %s are:\n%s", err, cmd.CommandPath(), strings.TrimRight(cmd.Flags().FlagUsages(), "\n"))
-	})
+	os.Exit(int(a.run(os.Args[1:])))
+}
+
+func (a *app) run(args []string) exit {
+	root := a.rootCommand()
+	a.addOptionFlags(root, args)
 	err := root.Execute()
 	code, silent := errors.AsType[exit](err)
-	if err != nil && !silent {
+	if err != nil && !silent && !errors.Is(err, a.out.err) {
 		a.warn("%s: %v", a.name, err)
 		code = exitBadInput
 	}
-	os.Exit(int(code))
+	if a.out.err != nil {
+		a.warn("%s: the report could not be written: %v", a.name, a.out.err)
+		code = exitBadInput
+	}
+	return code
+}
+
+func (a *app) rootCommand() *cobra.Command {
+	const short = "Check a message-passing protocol under every interleaving, or under many random ones"
+	root := &cobra.Command{
+		Use:               a.name,
+		Short:             short,
+		Long:              short + ".\n\nExit status: 0 holds or not found, 1 violated, 2 bad input or failed output, 3 incomplete.",
+		SilenceErrors:     true,
+		SilenceUsage:      true,
+		CompletionOptions: cobra.CompletionOptions{HiddenDefaultCmd: true},
+	}
+	cobra.EnableCommandSorting = false
+	root.SetOut(a.out)
+	root.AddCommand(a.checkCommand(), a.fuzzCommand(), a.costCommand(), a.replayCommand(), a.viewCommand(), a.stepCommand(), a.listCommand())
+	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
+		usages := strings.TrimRight(cmd.Flags().FlagUsages(), "\n")
+		return fmt.Errorf("%w\n\nThe flags of %s are:\n%s", err, cmd.CommandPath(), usages)
+	})
+	return root
+}
+
+// An output remembers the first write that failed, so that the commands can print
+// without checking each line.
+type output struct {
+	to  io.Writer
+	err error
+}
+
+func (o *output) Write(data []byte) (n int, err error) {
+	if o.err == nil {
+		n, o.err = o.to.Write(data)
+	}
+	return n, o.err
 }
 
 func (a *app) say(format string, args ...any)  { _, _ = fmt.Fprintf(a.out, format+"\n", args...) }
 func (a *app) warn(format string, args ...any) { _, _ = fmt.Fprintf(a.errOut, format+"\n", args...) }
-
-// interruptible returns a context that Ctrl-C ends. A second Ctrl-C kills the
-// process, in case a handler never returns.
-func interruptible() (context.Context, context.CancelFunc) {
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	context.AfterFunc(ctx, stop)
-	return ctx, stop
-}

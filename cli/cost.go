@@ -12,20 +12,7 @@ func (a *app) costCommand() *cobra.Command {
 	var f searchFlags
 	var saveFewest string
 	cmd := a.modelCommand("cost", "Find the fewest and the most messages of any run", "-n 4", func(m instance) error {
-		ctx, stop := f.context()
-		defer stop()
-		meter := a.newMeter()
-		f.Progress = meter.report
-		c, err := m.cost(ctx, f.Options)
-		if meter.clear(); err != nil {
-			return err
-		}
-		if f.json {
-			err = a.printJSON(costReport(m, c, meter.seconds()))
-		} else {
-			a.printCosts(m, c, meter.seconds())
-		}
-		return cmp.Or(err, a.save(f.save, cmp.Or(c.Counterexample, c.Dearest)), a.save(saveFewest, c.Cheapest), status(c.Verdict))
+		return a.cost(m, &f, saveFewest)
 	})
 	f.addExhaustive(cmd.Flags())
 	f.addCommon(cmd.Flags(), "the run with the most messages")
@@ -33,12 +20,34 @@ func (a *app) costCommand() *cobra.Command {
 	return cmd
 }
 
+func (a *app) cost(m instance, f *searchFlags, saveFewest string) error {
+	w := a.newWatch(f.timeout)
+	defer w.stop()
+	c, err := w.cost(m, f.Options)
+	if err != nil {
+		return err
+	}
+	if f.json {
+		err = a.printJSON(costReport(m, c, w.seconds()))
+	} else {
+		a.printCosts(m, c, w.seconds())
+	}
+	mostErr := a.save(f.save, cmp.Or(c.Counterexample, c.Dearest))
+	fewestErr := a.save(saveFewest, c.Cheapest)
+	return cmp.Or(err, mostErr, fewestErr, status(c.Verdict))
+}
+
 func costReport(m instance, c *explore.Costs, seconds float64) *report {
 	r := searchReport(m, &c.Result)
-	if r.Seconds = seconds; c.Cheapest != nil {
+	r.Seconds = seconds
+	if c.Cheapest != nil {
 		r.Fewest = &c.Fewest
 	}
-	if r.Unbounded = c.Dearest != nil && c.Dearest.Loop > 0; c.Dearest != nil && !r.Unbounded {
+	switch {
+	case c.Dearest == nil:
+	case c.Dearest.Loop > 0:
+		r.Unbounded = true
+	default:
 		r.Most = &c.Most
 	}
 	return r
@@ -51,11 +60,12 @@ func (a *app) printCosts(m instance, c *explore.Costs, seconds float64) {
 		a.say("%s", a.summary(&c.Result, seconds))
 		return
 	}
-	fewest, most := "none, for no run ends", "no limit, for a loop sends some"
+	fewest := "none, for no run ends"
 	if c.Cheapest != nil {
 		fewest = comma(c.Fewest)
 		a.say("With the fewest, %s", c.Cheapest)
 	}
+	most := "no limit, for a loop sends some"
 	if c.Dearest.Loop == 0 {
 		most = comma(c.Most)
 	}

@@ -27,18 +27,22 @@ func (a *app) fuzzCommand() *cobra.Command {
 		return err
 	})
 	flags.Func("shard", "take part `i/k` of the runs, where i counts from 0 or from 1", func(text string) (err error) {
-		i, k, _ := strings.Cut(text, "/")
-		if opts.Shard, err = strconv.Atoi(i); err == nil {
-			opts.Shards, err = strconv.Atoi(k)
-		}
-		if err != nil || opts.Shard < 0 || opts.Shards < max(opts.Shard, 1) {
-			return errors.New("it must be i/k with i from 1 to k, as in 2/8")
-		}
-		return nil
+		opts.Shard, opts.Shards, err = parseShard(text)
+		return err
 	})
 	positive(flags, &opts.MaxSteps, "max-steps", "cut a run off after `K` steps (default 100 a node, and at least 2,000)")
 	f.addCommon(flags, "the counterexample")
 	return cmd
+}
+
+func parseShard(text string) (shard, shards int, err error) {
+	before, after, _ := strings.Cut(text, "/")
+	shard, shardErr := strconv.Atoi(before)
+	shards, shardsErr := strconv.Atoi(after)
+	if shardErr != nil || shardsErr != nil || shard < 0 || shards < max(shard, 1) {
+		return 0, 0, errors.New("it must be i/k with i from 1 to k, as in 2/8")
+	}
+	return shard, shards, nil
 }
 
 func (a *app) fuzz(m instance, f *searchFlags, scheduler string, opts explore.FuzzOptions) error {
@@ -46,19 +50,14 @@ func (a *app) fuzz(m instance, f *searchFlags, scheduler string, opts explore.Fu
 	if err != nil {
 		return err
 	}
-	ctx, stop := f.context()
-	defer stop()
-	meter := a.newMeter()
-	opts.Workers, opts.Progress = f.Workers, meter.report
-	r, err := m.fuzz(ctx, scheduler, opts, names)
-	if meter.clear(); err != nil {
+	w := a.newWatch(f.timeout)
+	defer w.stop()
+	opts.Workers = f.Workers
+	r, err := w.fuzz(m, scheduler, opts, names)
+	if err != nil {
 		return err
 	}
-	report := newReport(m, r.Verdict, r.Property, r.Reason, r.Counterexample)
-	report.Seed, report.Runs, report.StepsTaken, report.CutOff, report.Pruned = &opts.Seed, &r.Runs, &r.Steps, &r.CutOff, &r.Pruned
-	if report.Seconds = meter.seconds(); r.Ended > 0 {
-		report.Fewest, report.Median, report.Most = &r.Messages.Fewest, &r.Messages.Median, &r.Messages.Most
-	}
+	report := fuzzReport(m, r, opts.Seed, w.seconds())
 	if f.json {
 		err = a.printJSON(report)
 	} else {
@@ -67,13 +66,30 @@ func (a *app) fuzz(m instance, f *searchFlags, scheduler string, opts explore.Fu
 	return cmp.Or(err, a.save(f.save, r.Counterexample), status(r.Verdict))
 }
 
+func fuzzReport(m instance, f *explore.FuzzResult, seed uint64, seconds float64) *report {
+	r := newReport(m, f.Verdict, f.Property, f.Reason, f.Counterexample)
+	r.Seconds = seconds
+	r.Seed = &seed
+	r.Runs = &f.Runs
+	r.StepsTaken = &f.Steps
+	r.CutOff = &f.CutOff
+	r.Pruned = &f.Pruned
+	if f.Ended > 0 {
+		r.Fewest = &f.Messages.Fewest
+		r.Median = &f.Messages.Median
+		r.Most = &f.Messages.Most
+	}
+	return r
+}
+
 func (a *app) printFuzz(r *explore.FuzzResult, report *report) {
 	if r.Counterexample != nil {
 		a.say("%s", r.Counterexample)
 	} else {
 		a.say("%s\n", report.System)
 	}
-	if spread := r.Messages; r.Ended > 0 {
+	if r.Ended > 0 {
+		spread := r.Messages
 		a.say("messages in a run that ended: fewest %s, median %s, most %s", comma(spread.Fewest), comma(spread.Median), comma(spread.Most))
 	}
 	if r.CutOff > 0 {

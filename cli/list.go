@@ -1,50 +1,52 @@
 package cli
 
 import (
+	"errors"
 	"fmt"
 	"strings"
 
 	"github.com/spf13/cobra"
+
+	"github.com/canvassmc/canvass/model"
 )
 
 func (a *app) listCommand() *cobra.Command {
 	return &cobra.Command{
 		Use: "list", Short: "List the protocols, with their options, mutants and properties", Args: cobra.NoArgs,
 		RunE: func(*cobra.Command, []string) error {
+			// A protocol that cannot be built does not hide the others.
+			var errs []error
 			for _, p := range a.protocols {
-				if err := a.list(p); err != nil {
-					return fmt.Errorf("%s: %w", p.name, err)
-				}
+				errs = append(errs, a.list(p))
 			}
 			a.say("Every protocol takes --network fifo|unordered, --lossy, --duplicating and --crashes K.")
 			a.say("Schedulers for fuzz: %s.", strings.Join(schedulerNames, ", "))
-			return nil
+			return errors.Join(errs...)
 		},
 	}
 }
 
 func (a *app) list(p Protocol) error {
-	options, m, err := p.declared()
-	if err != nil {
-		return err
-	}
 	a.say("%s: %s", p.name, p.summary)
-	for _, opt := range options {
-		if opt.name == "n" {
-			opt.help = "the size"
+	for _, opt := range p.options() {
+		help := opt.help
+		if opt.kind != kindBool && opt.fallback != "" {
+			help += " (default " + model.Printable(opt.fallback) + ")"
 		}
-		if opt.kind != "" && opt.fallback != "" {
-			opt.help += " (default " + opt.fallback + ")"
-		}
-		a.say("  %-22s %s", opt.flag()+" "+opt.kind, opt.help)
+		a.say("  %-22s %s", opt.flag()+" "+placeholders[opt.kind], help)
 		for _, c := range opt.choices {
 			a.say("      %-18s %s", c.Name, c.Help)
 		}
 	}
+	defer a.say("")
+	m, err := p.instance(settings{})
+	if err != nil {
+		return fmt.Errorf("with its defaults, %s cannot be built: %w", p.name, err)
+	}
 	usual, extra := m.names()
-	if a.say("  properties: %s", strings.Join(usual, ", ")); len(extra) > 0 {
+	a.say("  properties: %s", strings.Join(usual, ", "))
+	if len(extra) > 0 {
 		a.say("  with --only: %s", strings.Join(extra, ", "))
 	}
-	a.say("")
 	return nil
 }

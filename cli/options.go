@@ -3,7 +3,6 @@ package cli
 import (
 	"cmp"
 	"fmt"
-	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -13,141 +12,180 @@ import (
 
 // Options are the settings of a protocol, from the command line or from a trace.
 // A bad value reads as the default, and is reported afterwards.
+//
+// An option's name is one word, with no "=", comma or quote in it and no "-" at its
+// start. Two names must differ in more than letter case. If a built-in flag has the
+// same name, then --name is the option, and --canvass.name is the built-in flag.
 type Options struct {
-	given   map[string]string
-	network func(model.Network) model.Network
-	crashes *int
+	settings
 
-	size     int // the value of N
-	declared []option
-	err      error
+	declared options
+	badName  error // the first option that cannot be declared
+	badValue error // the first value that cannot be read
 }
 
-type option struct {
-	name, help, fallback string
-	value                string // in its usual spelling
-	kind                 string // what its value is called in help; "" for a switch
-	choices              []Choice
+// settings are what a command line or a trace asks of a protocol.
+type settings struct {
+	given []setting // of two for one option, the later counts
+
+	// These are nil where the protocol's own choice stands.
+	unordered, lossy, duplicating *bool
+	crashes                       *int
+}
+
+// A setting is the text given for an option.
+type setting struct{ name, text string }
+
+// text returns what was last given for an option.
+func (s settings) text(name string) (text string, ok bool) {
+	for _, given := range slices.Backward(s.given) {
+		if find([]string{name}, given.name) == 0 {
+			return given.text, true
+		}
+	}
+	return "", false
 }
 
 // A Choice is one value of an option.
 type Choice struct{ Name, Help string }
 
-func (o *Options) read(opt option, parse func(text string) (string, error)) string {
-	opt.value = opt.fallback
-	if text, ok := o.given[opt.name]; ok {
-		if value, err := parse(strings.TrimSpace(text)); err == nil {
-			opt.value = value
-		} else {
-			o.err = cmp.Or(o.err, err)
-		}
-	}
-	o.declared = append(o.declared, opt)
-	return opt.value
-}
-
 // N returns the size asked for with -n, which is at least 1.
 func (o *Options) N(fallback int) int {
-	o.size = o.number("n", fallback, model.MaxNodes, "")
-	return o.size
+	return o.number(option{name: sizeName, kind: kindSize, help: "the size"}, fallback, 1, model.MaxNodes)
 }
 
-// Int returns the value of --name, which is at least 1.
+// Int returns the value of --name. It may be 0, and may be negative if the default
+// is. A protocol that needs more must check it, and return an error.
 func (o *Options) Int(name string, fallback int, help string) int {
-	return o.number(name, fallback, 1<<30, help)
+	const most = 1 << 30
+	least := 0
+	if fallback < 0 {
+		least = -most
+	}
+	return o.number(option{name: name, kind: kindInt, help: help}, fallback, least, most)
 }
 
-func (o *Options) number(name string, fallback, most int, help string) int {
-	n, _ := strconv.Atoi(o.read(option{name: name, help: help, fallback: strconv.Itoa(fallback), kind: "K"}, func(text string) (string, error) {
-		n, err := strconv.Atoi(text)
-		if err != nil || n < 1 || n > most {
-			return "", fmt.Errorf("%s must be a number from 1 to %d, not %q", name, most, text)
+// number reads a number from least to most. The default is always allowed, because
+// a trace may have it written out.
+func (o *Options) number(opt option, fallback, least, most int) int {
+	return read(o, opt, fallback, strconv.Itoa, func(text string) (int, error) {
+		n, err := strconv.Atoi(strings.TrimSpace(text))
+		allowed := n == fallback || least <= n && n <= most
+		if err != nil || !allowed {
+			return 0, fmt.Errorf("%s must be a number from %d to %d, not %q", opt.name, least, most, text)
 		}
-		return strconv.Itoa(n), nil
-	}))
-	return n
+		return n, nil
+	})
 }
 
 // Bool reports whether --name is set.
 func (o *Options) Bool(name, help string) bool {
-	return o.read(option{name: name, help: help, fallback: "false"}, func(text string) (string, error) {
-		on, err := strconv.ParseBool(text)
+	opt := option{name: name, kind: kindBool, help: help}
+	return read(o, opt, false, strconv.FormatBool, func(text string) (bool, error) {
+		on, err := strconv.ParseBool(strings.TrimSpace(text))
 		if err != nil {
-			return "", fmt.Errorf("%s must be true or false, not %q", name, text)
+			return false, fmt.Errorf("%s must be true or false, not %q", name, text)
 		}
-		return strconv.FormatBool(on), nil
-	}) == "true"
+		return on, nil
+	})
+}
+
+// String returns the text given with --name, exactly as it was given.
+func (o *Options) String(name, fallback, help string) string {
+	opt := option{name: name, kind: kindString, help: help}
+	return read(o, opt, fallback, verbatim, func(text string) (string, error) { return text, nil })
 }
 
 // Choice returns the name of the choice given with --name.
 func (o *Options) Choice(name, fallback, help string, choices ...Choice) string {
-	return o.read(option{name: name, help: help, fallback: fallback, kind: "NAME", choices: choices}, func(text string) (string, error) {
-		var names []string
-		for _, c := range choices {
-			names = append(names, c.Name)
+	var names []string
+	for _, c := range choices {
+		names = append(names, c.Name)
+	}
+	opt := option{name: name, kind: kindChoice, help: help, choices: choices}
+	return read(o, opt, fallback, verbatim, func(text string) (string, error) { return oneOf(name, text, names) })
+}
+
+// Ints returns the numbers listed with --name, as in 3,1,3, in their order and with
+// any repeats. The list may be empty.
+func (o *Options) Ints(name string, fallback []int, help string) []int {
+	opt := option{name: name, kind: kindInts, help: help}
+	return read(o, opt, slices.Clone(fallback), formatList, func(text string) ([]int, error) {
+		list, err := parseList[int](text)
+		if err != nil {
+			return nil, fmt.Errorf("%s must list numbers, as in 3,1,3, not %q", name, text)
 		}
-		return oneOf(name, text, names)
+		return list, nil
 	})
 }
 
-// Nodes returns the nodes listed with --name, as in 1,3, in ascending order.
-func (o *Options) Nodes(name, help string) (ids []model.ID) {
-	o.read(option{name: name, help: help, kind: "LIST"}, func(text string) (string, error) {
-		for item := range strings.SplitSeq(text, ",") {
-			id, err := strconv.Atoi(strings.TrimSpace(item))
-			if err != nil {
-				return "", fmt.Errorf("%s must list nodes, as in 1,3, not %q", name, text)
-			}
-			ids = append(ids, model.ID(id))
+// Nodes returns the nodes listed with --name, as in 1,3, in ascending order and
+// without repeats.
+func (o *Options) Nodes(name, help string) []model.ID {
+	opt := option{name: name, kind: kindNodes, help: help}
+	return read(o, opt, nil, formatList, func(text string) ([]model.ID, error) {
+		ids, err := parseList[model.ID](text)
+		if err != nil || len(ids) == 0 {
+			return nil, fmt.Errorf("%s must list nodes, as in 1,3, not %q", name, text)
 		}
-		ids = slices.Compact(slices.Sorted(slices.Values(ids)))
-		return strings.ReplaceAll(strings.Trim(fmt.Sprint(ids), "[]"), " ", ","), nil
+		slices.Sort(ids)
+		return slices.Compact(ids), nil
 	})
-	return ids
 }
 
 // Network returns the network that the flags make of a protocol's usual one.
 func (o *Options) Network(usual model.Network) model.Network {
-	if o.network == nil {
-		return usual
-	}
-	return o.network(usual)
+	override(&usual.Unordered, o.unordered)
+	override(&usual.Lossy, o.lossy)
+	override(&usual.Duplicating, o.duplicating)
+	return usual
 }
 
-// finish returns what was wrong with the settings.
-func (o *Options) finish(protocol string) error {
-	var flags []string
-	for _, opt := range o.declared {
-		flags = append(flags, opt.flag())
+func override[T any](field, given *T) {
+	if given != nil {
+		*field = *given
 	}
-	for _, name := range slices.Sorted(maps.Keys(o.given)) {
-		if flag := (option{name: name}).flag(); !slices.Contains(flags, flag) {
-			return fmt.Errorf("%s has no option %q: its options are %s", protocol, flag, cmp.Or(strings.Join(flags, ", "), "none"))
+}
+
+// read declares an option and returns its value. What format writes into a trace,
+// parse must read back.
+func read[T any](o *Options, opt option, fallback T, format func(T) string, parse func(string) (T, error)) T {
+	value := fallback
+	if text, ok := o.text(opt.name); ok {
+		parsed, err := parse(text)
+		if err == nil {
+			value = parsed
 		}
+		o.badValue = cmp.Or(o.badValue, err)
 	}
-	return o.err
+	opt.fallback = format(fallback)
+	opt.value = format(value)
+	err := o.declared.add(opt)
+	o.badName = cmp.Or(o.badName, err)
+	return value
 }
 
-func (opt option) flag() string {
-	if opt.name == "n" {
-		return "-n"
+func verbatim(text string) string { return text }
+
+func formatList[T ~int](list []T) string {
+	var items []string
+	for _, n := range list {
+		items = append(items, strconv.Itoa(int(n)))
 	}
-	return "--" + opt.name
+	return strings.Join(items, ",")
 }
 
-// describe returns the protocol line of a trace. It has every number, so that a
-// new default does not change what an old trace means.
-func (o *Options) describe(protocol string, nodes int) string {
-	var words []string
-	for _, opt := range o.declared {
-		switch {
-		case opt.name == "n" && o.size == nodes, opt.value == opt.fallback && opt.kind != "K":
-		case opt.kind == "":
-			words = append(words, opt.name)
-		default:
-			words = append(words, opt.name+"="+opt.value)
+func parseList[T ~int](text string) ([]T, error) {
+	if strings.TrimSpace(text) == "" {
+		return nil, nil
+	}
+	var list []T
+	for item := range strings.SplitSeq(text, ",") {
+		n, err := strconv.Atoi(strings.TrimSpace(item))
+		if err != nil {
+			return nil, err
 		}
+		list = append(list, T(n))
 	}
-	slices.Sort(words)
-	return strings.Join(append([]string{protocol}, words...), " ")
+	return list, nil
 }

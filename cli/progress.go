@@ -16,10 +16,12 @@ import (
 // rewrites, and otherwise as plain lines, ever less often.
 type meter struct {
 	*app
-	start, phaseStart time.Time
-	phase             string
-	due               time.Duration
-	terminal, showing bool
+	terminal   bool
+	start      time.Time
+	phase      string
+	phaseStart time.Time
+	due        time.Duration // how long after the start the next line may come
+	showing    bool          // a line is on the terminal, and the cursor is at its end
 }
 
 func (a *app) newMeter() *meter {
@@ -28,7 +30,8 @@ func (a *app) newMeter() *meter {
 
 func (m *meter) report(p explore.Progress) {
 	if p.Phase != m.phase {
-		m.phase, m.phaseStart = p.Phase, time.Now()
+		m.phase = p.Phase
+		m.phaseStart = time.Now()
 	}
 	elapsed := time.Since(m.start)
 	if elapsed < m.due {
@@ -42,7 +45,8 @@ func (m *meter) report(p explore.Progress) {
 	line := fmt.Sprintf("%s: %s %s, %s a second, %s, %.1fs",
 		p.Phase, comma(p.Done), unit, comma(int(rate)), humanize.IBytes(uint64(p.Bytes)), elapsed.Seconds())
 	if m.terminal {
-		m.due, m.showing = elapsed+100*time.Millisecond, true
+		m.due = elapsed + 100*time.Millisecond
+		m.showing = true
 		_, _ = fmt.Fprint(m.errOut, "\r\x1b[K", line)
 	} else {
 		m.due = elapsed + min(max(elapsed, time.Second), 15*time.Second)

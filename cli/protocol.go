@@ -2,15 +2,12 @@ package cli
 
 import (
 	"cmp"
-	"context"
 	"fmt"
 	"slices"
-	"strings"
+	"sync"
 
-	"github.com/canvassmc/canvass/explore"
 	"github.com/canvassmc/canvass/model"
 	"github.com/canvassmc/canvass/properties"
-	"github.com/canvassmc/canvass/trace"
 )
 
 // A Model is a system and what to check of it.
@@ -25,114 +22,63 @@ type Model[N, M any] struct {
 type Protocol struct {
 	name, summary string
 	build         func(*Options) (instance, error)
+	// options returns those that build reads when none is given.
+	options func() options
 }
 
 // Define returns a protocol whose models come from build. That declares the
-// protocol's flags by reading them, so it must read them all on every call. The
-// flags for the network and for crashes are applied to the system that it returns.
+// protocol's flags by reading them, so it must read them all on every call, or the
+// command stops with an error. The flags for the network and for crashes are applied
+// to the system that it returns.
 func Define[N, M any](name, summary string, build func(*Options) (Model[N, M], error)) Protocol {
-	return Protocol{name, summary, func(o *Options) (instance, error) {
-		m, err := build(o)
-		if err = cmp.Or(o.finish(name), err); err != nil {
-			return nil, err
-		}
-		sys := &m.System
-		sys.Name, sys.Network = o.describe(name, sys.Nodes), o.Network(sys.Network)
-		if o.crashes != nil {
-			sys.Crashes = *o.crashes
-		}
-		_, err = model.NewMachine(*sys)
-		return &m, err
-	}}
-}
-
-// An instance is a Model, whatever its types. Its methods take the properties by
-// name, as selected returns them.
-type instance interface {
-	header() trace.Trace
-	names() (usual, extra []string)
-	check(ctx context.Context, opts explore.Options, names []string) (*explore.Result, error)
-	cost(ctx context.Context, opts explore.Options) (*explore.Costs, error)
-	fuzz(ctx context.Context, scheduler string, opts explore.FuzzOptions, names []string) (*explore.FuzzResult, error)
-	replay(t *trace.Trace, names []string) (*trace.Run, error)
-	update(t *trace.Trace, names []string) (string, error)
-	enabled(after []model.Step) ([]model.Step, error)
-}
-
-func (m *Model[N, M]) header() trace.Trace {
-	return trace.Trace{Protocol: m.System.Name, Nodes: m.System.Nodes, Network: m.System.Network, Crashes: m.System.Crashes}
-}
-
-func (m *Model[N, M]) names() (usual, extra []string) {
-	list := func(props []properties.Property[N, M]) (names []string) {
-		for _, p := range props {
-			if !slices.Contains(names, p.Name) {
-				names = append(names, p.Name)
-			}
-		}
-		return names
+	return Protocol{
+		name:    name,
+		summary: summary,
+		build: func(o *Options) (instance, error) {
+			m, err := build(o)
+			return &m, err
+		},
+		options: sync.OnceValue(func() options {
+			var o Options
+			_, _ = build(&o) // An error shows again if the protocol is used.
+			return o.declared
+		}),
 	}
-	return list(m.Properties), list(m.Extra)
 }
 
-// selected returns the properties that --only names, or else the usual ones.
-func selected(m instance, only []string) (names []string, err error) {
-	usual, extra := m.names()
-	if only == nil {
-		return usual, nil
+// instance builds the model that the settings ask for.
+func (p Protocol) instance(s settings) (instance, error) {
+	o := &Options{settings: s}
+	m, buildErr := p.build(o)
+	if o.badName != nil {
+		return nil, fmt.Errorf("%s: %w", p.name, o.badName)
 	}
-	for _, name := range only {
-		if name, err = oneOf("property", name, slices.Concat(usual, extra)); err != nil {
-			return nil, err
-		}
-		names = append(names, name)
+	// A build that fails may return before it has read every option, so its error comes
+	// before any complaint about that.
+	sameErr := checkSame(p.options(), o.declared)
+	if sameErr != nil && buildErr == nil && o.badValue == nil {
+		return nil, fmt.Errorf("%s: %w", p.name, sameErr)
 	}
-	return names, nil
-}
-
-// oneOf returns the valid name that differs from name at most in letter case.
-func oneOf(what, name string, valid []string) (string, error) {
-	name = strings.TrimSpace(name)
-	if slices.Contains(valid, name) {
-		return name, nil
+	if err := p.options().accept(s.given); err != nil {
+		return nil, fmt.Errorf("%s %w", p.name, err)
 	}
-	if i := slices.IndexFunc(valid, func(v string) bool { return strings.EqualFold(v, name) }); i >= 0 {
-		return valid[i], nil
+	if err := cmp.Or(o.badValue, buildErr); err != nil {
+		return nil, err
 	}
-	return "", fmt.Errorf("unknown %s %q: choose from %s", what, name, strings.Join(valid, ", "))
-}
-
-func (m *Model[N, M]) named(names []string) []properties.Property[N, M] {
-	return slices.DeleteFunc(slices.Concat(m.Properties, m.Extra), func(p properties.Property[N, M]) bool {
-		return !slices.Contains(names, p.Name)
-	})
-}
-
-func (m *Model[N, M]) check(ctx context.Context, opts explore.Options, names []string) (*explore.Result, error) {
-	return explore.Check(ctx, m.System, opts, m.named(names)...)
-}
-
-func (m *Model[N, M]) cost(ctx context.Context, opts explore.Options) (*explore.Costs, error) {
-	return explore.Cost(ctx, m.System, opts, properties.Messages[M])
-}
-
-var schedulerNames = []string{"mix", "uniform", "pct", "pos", "biased"}
-
-func (m *Model[N, M]) fuzz(ctx context.Context, scheduler string, opts explore.FuzzOptions, names []string) (*explore.FuzzResult, error) {
-	schedulers := []func() explore.Scheduler[N, M]{
-		explore.Mix[N, M], explore.Uniform[N, M], explore.PCT[N, M], explore.POS[N, M], explore.Biased[N, M],
+	if err := m.complete(p.name, o); err != nil {
+		return nil, err
 	}
-	return explore.Fuzz(ctx, m.System, schedulers[slices.Index(schedulerNames, scheduler)], opts, m.named(names)...)
+	return m, nil
 }
 
-func (m *Model[N, M]) replay(t *trace.Trace, names []string) (*trace.Run, error) {
-	return explore.Replay(m.System, t, m.named(names)...)
-}
-
-func (m *Model[N, M]) update(t *trace.Trace, names []string) (string, error) {
-	return explore.Update(m.System, t, m.named(names)...)
-}
-
-func (m *Model[N, M]) enabled(after []model.Step) ([]model.Step, error) {
-	return explore.Enabled(m.System, after)
+func (a *app) protocol(name string) (Protocol, error) {
+	var names []string
+	for _, p := range a.protocols {
+		names = append(names, p.name)
+	}
+	name, err := oneOf("protocol", name, names)
+	if err != nil {
+		return Protocol{}, err
+	}
+	return a.protocols[slices.Index(names, name)], nil
 }

@@ -44,7 +44,9 @@ func newReport(m instance, verdict explore.Verdict, property, reason string, run
 	header := m.header()
 	r := &report{Verdict: verdict, System: header.System(), Property: property, Reason: reason}
 	if run != nil {
-		r.Reason, r.Steps, r.Loop = run.Reason, new(len(run.Steps)), run.Loop
+		r.Reason = run.Reason
+		r.Steps = new(len(run.Steps))
+		r.Loop = run.Loop
 		for _, step := range run.Steps {
 			r.Trace = append(r.Trace, trace.FormatStep(step))
 		}
@@ -54,7 +56,11 @@ func newReport(m instance, verdict explore.Verdict, property, reason string, run
 
 func searchReport(m instance, s *explore.Result) *report {
 	r := newReport(m, s.Verdict, s.Property, s.Reason, s.Counterexample)
-	r.States, r.Transitions, r.Depth, r.Reduced, r.Assumes = &s.States, &s.Transitions, &s.Depth, &s.Reduced, s.Assumes
+	r.States = &s.States
+	r.Transitions = &s.Transitions
+	r.Depth = &s.Depth
+	r.Reduced = &s.Reduced
+	r.Assumes = s.Assumes
 	return r
 }
 

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"os"
 	"path/filepath"
 	"strings"
 
@@ -19,17 +20,27 @@ func (a *app) viewCommand() *cobra.Command {
 		Use: "view FILE", Short: "Draw a trace as a page to step through, or as a chart", Args: cobra.ExactArgs(1),
 		Example: "  " + a.name + " view bug.trace -o bug.html",
 		RunE: func(_ *cobra.Command, args []string) error {
-			return a.view(args[0], cmp.Or(output, strings.TrimSuffix(filepath.Base(args[0]), ".trace")+".html"))
+			name := strings.TrimSuffix(filepath.Base(args[0]), ".trace")
+			return a.view(args[0], cmp.Or(output, name+".html"))
 		},
 	}
 	cmd.Flags().StringVarP(&output, "output", "o", "", "the `FILE` to write: .html for a page, .svg or .mmd (Mermaid) for a chart (default NAME.html)")
 	return cmd
 }
 
+// drawings are the formats, by the extension of the file.
+var drawings = map[string]func(*trace.Run) []byte{
+	".html": (*trace.Run).HTML,
+	".svg":  (*trace.Run).SVG,
+	".mmd":  (*trace.Run).Mermaid,
+}
+
 func (a *app) view(path, output string) error {
-	draw := map[string]func(*trace.Run) []byte{
-		".html": (*trace.Run).HTML, ".svg": (*trace.Run).SVG, ".mmd": (*trace.Run).Mermaid,
-	}[strings.ToLower(filepath.Ext(output))]
+	stream := isStream(output)
+	draw := drawings[strings.ToLower(filepath.Ext(output))]
+	if draw == nil && stream {
+		draw = (*trace.Run).HTML
+	}
 	if draw == nil {
 		return fmt.Errorf("%s must end in .html, .svg or .mmd", output)
 	}
@@ -39,13 +50,27 @@ func (a *app) view(path, output string) error {
 	}
 	run, err := m.replay(t, names)
 	if err != nil {
-		if a.warn("%v", err); !errors.Is(err, explore.ErrOutcome) {
+		a.warn("%v", err)
+		if !errors.Is(err, explore.ErrOutcome) {
 			return replayStatus(err)
 		}
 	}
 	if err := trace.WriteFile(output, draw(run)); err != nil {
 		return err
 	}
-	a.say("wrote %s", output)
+	// A stream may be standard output, where this line would become part of the page.
+	if !stream {
+		a.say("wrote %s", output)
+	}
 	return nil
+}
+
+// isStream reports whether path is a device, a pipe or an open descriptor. The last
+// are known by name, since they look like the file to which they are redirected.
+func isStream(path string) bool {
+	if path == "/dev/stdout" || path == "/dev/stderr" || filepath.Dir(path) == "/dev/fd" {
+		return true
+	}
+	info, err := os.Stat(path)
+	return err == nil && !info.IsDir() && !info.Mode().IsRegular()
 }

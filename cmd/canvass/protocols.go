@@ -1,16 +1,24 @@
 package main
 
 import (
+	"fmt"
+
 	"github.com/canvassmc/canvass/cli"
 	"github.com/canvassmc/canvass/examples/mutex"
 	"github.com/canvassmc/canvass/examples/paxos"
 	"github.com/canvassmc/canvass/examples/twophase"
 	"github.com/canvassmc/canvass/model"
 	"github.com/canvassmc/canvass/model/election"
+	"github.com/canvassmc/canvass/properties"
 	"github.com/canvassmc/canvass/properties/claims"
 )
 
-type electionModel = cli.Model[election.Node, election.Msg]
+type (
+	electionModel = cli.Model[election.Node, election.Msg]
+	commitModel   = cli.Model[twophase.Node, twophase.Phase]
+	mutexModel    = cli.Model[mutex.Node, mutex.Msg]
+	paxosModel    = cli.Model[paxos.Node, paxos.Msg]
+)
 
 func completeElect(o *cli.Options) (electionModel, error) {
 	var mutants []cli.Choice
@@ -32,25 +40,37 @@ func trivial(o *cli.Options) (electionModel, error) {
 func elect(o *cli.Options, cfg election.Config) (electionModel, error) {
 	cfg.Network = o.Network(model.Network{})
 	cfg.Wake = o.Nodes("wake", "only these nodes wake by themselves, as in 1,3")
-	cfg.Ring = o.Choice("ports", "any", "the order of a candidate's attacks, any or ring",
+	ports := o.Choice("ports", "any", "the order of a candidate's attacks, any or ring",
 		cli.Choice{Name: "any", Help: "any node that it has not won"},
-		cli.Choice{Name: "ring", Help: "the next nodes up, and around"}) == "ring"
+		cli.Choice{Name: "ring", Help: "the next nodes up, and around"})
+	cfg.Ring = ports == "ring"
 	sys, err := election.New(cfg)
 	return electionModel{System: sys, Properties: claims.For(cfg), Extra: claims.Extra(cfg)}, err
 }
 
-func twoPhaseCommit(o *cli.Options) (m cli.Model[twophase.Node, twophase.Phase], _ error) {
-	m.System = twophase.New(o.N(3))
-	m.Properties, m.Extra = append(m.Properties, twophase.Consistent), append(m.Extra, twophase.CanCommit, twophase.Decided)
-	return m, nil
+func twoPhaseCommit(o *cli.Options) (commitModel, error) {
+	type list = []properties.Property[twophase.Node, twophase.Phase]
+	return commitModel{
+		System:     twophase.New(o.N(3)),
+		Properties: list{twophase.Consistent},
+		Extra:      list{twophase.CanCommit, twophase.Decided},
+	}, nil
 }
 
-func lamportMutex(o *cli.Options) (m cli.Model[mutex.Node, mutex.Msg], _ error) {
-	m.System = mutex.New(o.N(3), o.Int("max-clock", 6, "prune states with a clock above this"))
-	m.Properties, m.Extra = append(m.Properties, mutex.Exclusion), append(m.Extra, mutex.Served)
-	return m, nil
+func lamportMutex(o *cli.Options) (mutexModel, error) {
+	nodes := o.N(3)
+	maxClock := o.Int("max-clock", 6, "prune states with a clock above this")
+	if maxClock < 1 {
+		return mutexModel{}, fmt.Errorf("max-clock must be at least 1, where the clocks start, not %d", maxClock)
+	}
+	type list = []properties.Property[mutex.Node, mutex.Msg]
+	return mutexModel{
+		System:     mutex.New(nodes, maxClock),
+		Properties: list{mutex.Exclusion},
+		Extra:      list{mutex.Served},
+	}, nil
 }
 
-func buggyPaxos(o *cli.Options) (cli.Model[paxos.Node, paxos.Msg], error) {
-	return cli.Model[paxos.Node, paxos.Msg]{System: paxos.New(o.N(3)), Properties: paxos.Properties}, nil
+func buggyPaxos(o *cli.Options) (paxosModel, error) {
+	return paxosModel{System: paxos.New(o.N(3)), Properties: paxos.Properties}, nil
 }

@@ -2,6 +2,8 @@
 package main
 
 import (
+	"errors"
+
 	"github.com/canvassmc/canvass/cli"
 	"github.com/canvassmc/canvass/examples/etcdraft"
 )
@@ -20,6 +22,9 @@ func build(o *cli.Options) (cli.Model[etcdraft.Node, etcdraft.Msg], error) {
 		Mistake: o.Choice("mistake", "", "drive the library wrongly",
 			cli.Choice{Name: etcdraft.ForgetVote, Help: "restart without the saved vote"},
 			cli.Choice{Name: etcdraft.SendEarly, Help: "send messages before the state is saved"}),
+	}
+	if cfg.Terms < 1 || cfg.Campaigns < 1 {
+		return cli.Model[etcdraft.Node, etcdraft.Msg]{}, errors.New("terms and campaigns must each be at least 1")
 	}
 	return cli.Model[etcdraft.Node, etcdraft.Msg]{System: etcdraft.New(cfg), Properties: etcdraft.Claims(cfg)}, nil
 }

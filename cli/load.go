@@ -1,0 +1,98 @@
+package cli
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strconv"
+
+	"github.com/canvassmc/canvass/trace"
+)
+
+// load reads a trace, and returns its system and the properties that it needs.
+func (a *app) load(path string) (*trace.Trace, instance, []string, error) {
+	t, err := trace.Load(path)
+	if err != nil {
+		return nil, nil, nil, err
+	}
+	m, err := a.systemOf(t)
+	if err != nil {
+		return nil, nil, nil, fmt.Errorf("%s: %w", path, err)
+	}
+	names, extra := m.names()
+	for _, name := range extra {
+		if concerns(t, name) {
+			names = append(names, name)
+		}
+	}
+	return t, m, names, nil
+}
+
+func (a *app) systemOf(t *trace.Trace) (instance, error) {
+	name, given, err := parseLine(t.Protocol)
+	if err != nil {
+		return nil, err
+	}
+	p, err := a.protocol(cmp.Or(name, a.protocols[0].name))
+	if err != nil {
+		return nil, err
+	}
+	s := settings{
+		given:       given,
+		unordered:   &t.Network.Unordered,
+		lossy:       &t.Network.Lossy,
+		duplicating: &t.Network.Duplicating,
+		crashes:     &t.Crashes,
+	}
+	_, sizeGiven := s.text(sizeName)
+	if !sizeGiven && slices.ContainsFunc(p.options(), option.isSize) {
+		return p.withNodes(s, t.Nodes)
+	}
+	m, err := p.instance(s)
+	if err != nil {
+		return nil, err
+	}
+	if built := m.header(); built.Nodes != t.Nodes {
+		return nil, fmt.Errorf("the trace has %d nodes, but %s has %d", t.Nodes, built.Protocol, built.Nodes)
+	}
+	return m, nil
+}
+
+// withNodes finds the size at which the protocol has so many nodes. The command
+// leaves the size out of a trace only if it equals the number of nodes, so that
+// comes first. But go test knows nothing of sizes: Paxos with 5 nodes is -n 3.
+func (p Protocol) withNodes(s settings, nodes int) (instance, error) {
+	opts := p.options()
+	usual := opts[slices.IndexFunc(opts, option.isSize)].fallback
+	sizes := []string{strconv.Itoa(nodes), usual}
+	for n := 1; n < nodes; n++ {
+		sizes = append(sizes, strconv.Itoa(n))
+	}
+	var firstErr error
+	for i, size := range sizes {
+		m, err := p.trySize(s, size)
+		if err == nil && m.header().Nodes == nodes {
+			return m, nil
+		}
+		if i == 0 {
+			firstErr = err
+		}
+	}
+	if firstErr != nil {
+		return nil, firstErr
+	}
+	return nil, fmt.Errorf("the trace has %d nodes, and %s has that many at no size from 1 to %d: give n in the protocol line", nodes, p.name, nodes)
+}
+
+// trySize builds the protocol at a size that nobody has asked for, and at which it
+// may therefore panic.
+func (p Protocol) trySize(s settings, size string) (m instance, err error) {
+	defer func() {
+		cause := recover()
+		if cause != nil {
+			err = fmt.Errorf("%s panics at n=%s: %v", p.name, size, cause)
+		}
+	}()
+	s.given = append(slices.Clone(s.given), setting{sizeName, size})
+	return p.instance(s)
+}

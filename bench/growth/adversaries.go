@@ -30,7 +30,8 @@ func favourite[T any](items []T, score func(T) int) (index int) {
 	top := score(items[0])
 	for i, item := range items {
 		if s := score(item); s > top {
-			index, top = i, s
+			index = i
+			top = s
 		}
 	}
 	return index

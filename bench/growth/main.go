@@ -52,7 +52,8 @@ func measure(sizes []int) ([]*series, error) {
 			}
 			// The invariants read every node at every step, which would take minutes.
 			props := slices.DeleteFunc(claims.For(cfg), func(c claims.Claim) bool { return c.Kind == properties.KindAlways })
-			r, err := explore.Fuzz(context.Background(), sys, s.scheduler, explore.FuzzOptions{Runs: s.runs, Seed: 1, MaxSteps: 4*n*n + 100}, props...)
+			opts := explore.FuzzOptions{Runs: s.runs, Seed: 1, MaxSteps: 4*n*n + 100}
+			r, err := explore.Fuzz(context.Background(), sys, s.scheduler, opts, props...)
 			if err != nil {
 				return nil, err
 			}
@@ -114,7 +115,8 @@ func run(largest int, dir string) error {
 }
 
 func main() {
-	largest, dir := flag.Int("n", 1024, "the largest size"), flag.String("o", "../docs", "the folder to write to")
+	largest := flag.Int("n", 1024, "the largest size")
+	dir := flag.String("o", "../docs", "the folder to write to")
 	flag.Parse()
 	if err := run(*largest, *dir); err != nil {
 		log.Fatal(err)

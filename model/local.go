@@ -86,12 +86,13 @@ func (m *Machine[N, M]) copyable(l *Local[N, M]) bool {
 // copy makes c a node in the state of l that shares nothing with it. It reuses the
 // memory of c.
 func (m *Machine[N, M]) copy(c, l *Local[N, M], how copying) error {
-	key := append(c.key[:0], l.key...)
+	key := c.key[:0]
 	node := c.value
 	if node == nil {
 		node = new(N)
 	}
 	*c = *l
+	key = append(key, l.key...)
 	c.key = key
 	c.value = node
 	switch {

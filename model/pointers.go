@@ -42,11 +42,10 @@ func (m *Machine[N, M]) verifyPointersInHistory(l *Local[N, M]) error {
 		if _, err := m.verifyPointersInStep(c, h.event, h.choices); err != nil {
 			return err
 		}
-		o := m.attempt(c, h.event, h.choices, nil)
-		if o.Err != nil {
-			break
+		c = m.attempt(c, h.event, h.choices, nil).Next
+		if c == nil {
+			break // the step has failed this time, which verifyHistory looks for
 		}
-		c = o.Next
 		c.past = h
 	}
 	return nil

@@ -1,6 +1,8 @@
 package value
 
 import (
+	"math"
+	"math/cmplx"
 	"reflect"
 	"unsafe"
 )
@@ -68,9 +70,12 @@ func (c *comparison) alike(a, b reflect.Value) bool {
 	case reflect.Chan, reflect.UnsafePointer:
 		return a.IsNil() == b.IsNil()
 	default:
-		bothNaN := !a.Equal(a) && !b.Equal(b)
-		return a.Equal(b) || bothNaN
+		return a.Equal(b) || isNaN(a) && isNaN(b)
 	}
+}
+
+func isNaN(v reflect.Value) bool {
+	return v.CanFloat() && math.IsNaN(v.Float()) || v.CanComplex() && cmplx.IsNaN(v.Complex())
 }
 
 func (c *comparison) referencesAlike(a, b reflect.Value) bool {

@@ -106,7 +106,7 @@ func (e *encoder) encodeEntry(es *entries, i int) {
 
 // encodePostponed writes the entries of the postponed maps, which may hold more.
 func (e *encoder) encodePostponed() {
-	for done := 0; done < len(e.postponed); done++ {
+	for done := 0; done < len(e.postponed); done++ { //nolint:intrange // The list grows.
 		e.inside = e.postponed[done]
 		e.returnTo(e.inside)
 		waiting := pendingEntries(e.regions.all[e.inside])

@@ -113,7 +113,7 @@ func (e *encoder) allPending(waiting []*pendingEntry, later []int) []*pendingEnt
 	for _, number := range later {
 		add(e.regions.all[number])
 	}
-	for i := 0; i < len(all); i++ {
+	for i := 0; i < len(all); i++ { //nolint:intrange // The list grows.
 		for _, owner := range all[i].nested {
 			add(owner)
 		}

@@ -305,21 +305,21 @@ func TestPaths(t *testing.T) {
 	}
 }
 
-type box[T any] struct{ Held, hits T }
+type box[T any] struct{ Held, Hits T }
 
 func TestPatterns(t *testing.T) {
 	type node struct{ Box box[[]item] }
 	for pattern, wantError := range map[string]string{
-		"value_test.box.hits":                    "",
-		"value_test.*.hits":                      "",
-		"value_test.box[*].hits":                 "",
-		"value_test.box[[]value_test.item].hits": "",
-		"value_test.box[[]github.com/canvassmc/canvass/internal/value_test.item].hits": "",
+		"value_test.box.Hits":                    "",
+		"value_test.*.Hits":                      "",
+		"value_test.box[*].Hits":                 "",
+		"value_test.box[[]value_test.item].Hits": "",
+		"value_test.box[[]github.com/canvassmc/canvass/internal/value_test.item].Hits": "",
 
-		"value_test.box[int].hits": "matches no field",
-		"value_test.box.hit":       `"value_test.box.hit" matches no field; the nearest fields are value_test.box.hits,`,
-		"value_test.box[.hits":     "malformed",
-		"hits":                     "malformed",
+		"value_test.box[int].Hits": "matches no field",
+		"value_test.box.Hit":       `"value_test.box.Hit" matches no field; the nearest fields are value_test.box.Hits,`,
+		"value_test.box[.Hits":     "malformed",
+		"Hits":                     "malformed",
 	} {
 		codec := value.NewCodec(false, []string{pattern})
 		err := codec.CheckPatterns(reflect.TypeFor[node]())

@@ -5,8 +5,8 @@ import (
 	"errors"
 	"slices"
 
-	"github.com/canvassmc/canvass/explore/internal/graph"
-	"github.com/canvassmc/canvass/explore/internal/search"
+	"github.com/canvassmc/canvass/internal/graph"
+	"github.com/canvassmc/canvass/internal/search"
 	"github.com/canvassmc/canvass/model"
 	"github.com/canvassmc/canvass/properties"
 )

@@ -6,9 +6,9 @@ import (
 	"slices"
 	"sync/atomic"
 
-	"github.com/canvassmc/canvass/explore/internal/cache"
-	"github.com/canvassmc/canvass/explore/internal/search"
-	"github.com/canvassmc/canvass/explore/internal/store"
+	"github.com/canvassmc/canvass/internal/memo"
+	"github.com/canvassmc/canvass/internal/search"
+	"github.com/canvassmc/canvass/internal/store"
 	"github.com/canvassmc/canvass/model"
 	"github.com/canvassmc/canvass/properties"
 )
@@ -48,20 +48,20 @@ func (c *checker[N, M]) newAttempt() *attempt[N, M] {
 }
 
 // newCache returns a cache with the start of the search, as the plain semantics has it.
-func (a *attempt[N, M]) newCache() *cache.Cache[N, M] {
-	opts := cache.Options[M]{Alive: a.alive, Costs: a.costs, Follow: a.follow, Memory: a.watch.Memory, Poll: a.watch.Poll, MaxStates: a.MaxStates}
-	start := cache.Start[N, M]{World: a.start.world}
+func (a *attempt[N, M]) newCache() *memo.Cache[N, M] {
+	opts := memo.Options[M]{Alive: a.alive, Costs: a.costs, Follow: a.follow, Memory: a.watch.Memory, Poll: a.watch.Poll, MaxStates: a.MaxStates}
+	start := memo.Start[N, M]{World: a.start.world}
 	for i, p := range a.props {
 		if p.Kind == properties.KindChain {
 			start.Open = append(start.Open, a.openChains(&a.start.monitors[i], len(opts.Chains))...)
-			opts.Chains = append(opts.Chains, cache.Chain[M]{Property: i, Link: p.Link, Limit: p.Limit})
+			opts.Chains = append(opts.Chains, memo.Chain[M]{Property: i, Link: p.Link, Limit: p.Limit})
 		}
 	}
-	return cache.New(a.machine, start, opts)
+	return memo.New(a.machine, start, opts)
 }
 
 // openChains returns the chains of one property with messages in flight at the start.
-func (a *attempt[N, M]) openChains(m *monitor, property int) (open []cache.OpenChain) {
+func (a *attempt[N, M]) openChains(m *monitor, property int) (open []memo.OpenChain) {
 	places := map[int32]int{}
 	for _, e := range a.start.world.State().InFlight() {
 		in := m.chainOf[e.Serial()]
@@ -70,7 +70,7 @@ func (a *attempt[N, M]) openChains(m *monitor, property int) (open []cache.OpenC
 		}
 		if _, ok := places[in]; !ok {
 			places[in] = len(open)
-			open = append(open, cache.OpenChain{Property: property, Size: m.chains[in].size})
+			open = append(open, memo.OpenChain{Property: property, Size: m.chains[in].size})
 		}
 		chain := &open[places[in]]
 		chain.Serials = append(chain.Serials, e.Serial())
@@ -128,11 +128,11 @@ func (a *attempt[N, M]) begin() error {
 			return err
 		}
 	}
-	busy := cache.Forced
+	busy := memo.Forced
 	for i, p := range a.props {
 		a.met[i] = p.Kind == properties.KindSometimes && a.start.monitors[i].met
 		if p.Kind == properties.KindAtRest {
-			busy = cache.Due
+			busy = memo.Due
 		}
 	}
 	if a.cache == nil || a.cache.Follow != a.follow {

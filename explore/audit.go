@@ -6,7 +6,7 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/canvassmc/canvass/explore/internal/cache"
+	"github.com/canvassmc/canvass/internal/memo"
 	"github.com/canvassmc/canvass/model"
 	"github.com/canvassmc/canvass/properties"
 )
@@ -23,7 +23,7 @@ type samples struct {
 
 type sampled struct {
 	cells []uint32
-	flags cache.Flags
+	flags memo.Flags
 }
 
 // A sampler takes the samples for one judge.
@@ -39,7 +39,7 @@ const maxSampled = 1 << 18
 // than by the capacities of their slices.
 func (c *checker[N, M]) mayHide() bool { return c.machine.LeavesOut() || c.machine.HoldsPointers() }
 
-func (j *judge[N, M]) sample(cells []uint32, flags cache.Flags) {
+func (j *judge[N, M]) sample(cells []uint32, flags memo.Flags) {
 	if j.machine.Unchangeable() && !j.mayHide() {
 		return
 	}
@@ -54,7 +54,7 @@ func (j *judge[N, M]) sample(cells []uint32, flags cache.Flags) {
 		wanted = wanted || !seen[local]
 		seen[local] = true
 	}
-	if !wanted && (flags&cache.Forced != 0 || j.judged > 1<<16) {
+	if !wanted && (flags&memo.Forced != 0 || j.judged > 1<<16) {
 		return
 	}
 	s := &j.samples
@@ -68,8 +68,8 @@ func (j *judge[N, M]) sample(cells []uint32, flags cache.Flags) {
 func (a *attempt[N, M]) sceneOf(s sampled) scene[N, M] {
 	shown := scene[N, M]{
 		locals: make([]*model.Local[N, M], len(a.cache.Nodes)),
-		ends:   s.flags&cache.Forced == 0,
-		rests:  s.flags&cache.Due == 0,
+		ends:   s.flags&memo.Forced == 0,
+		rests:  s.flags&memo.Due == 0,
 	}
 	a.cache.Locals(s.cells, shown.locals)
 	for i := range shown.locals {
@@ -218,7 +218,7 @@ func (f *follower[N, M]) follow(effect *model.Effect[M]) error {
 			f.opinion.steps, cmp.Or(append(f.hidden, outside)...))
 	}
 	f.state = state
-	inPlace, cached := sceneIn(world), f.sceneOf(sampled{state, cache.Forced | cache.Due})
+	inPlace, cached := sceneIn(world), f.sceneOf(sampled{state, memo.Forced | memo.Due})
 	for i, l := range inPlace.locals {
 		if effect == nil || int(effect.Event.Node) == i+1 {
 			f.hidden[i] = f.ignoredField(l, cached.locals[i])

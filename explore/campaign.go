@@ -12,8 +12,8 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/canvassmc/canvass/explore/internal/search"
-	"github.com/canvassmc/canvass/explore/internal/store"
+	"github.com/canvassmc/canvass/internal/search"
+	"github.com/canvassmc/canvass/internal/store"
 	"github.com/canvassmc/canvass/model"
 	"github.com/canvassmc/canvass/properties"
 	"github.com/canvassmc/canvass/trace"

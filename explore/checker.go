@@ -7,9 +7,9 @@ import (
 	"slices"
 	"sync/atomic"
 
-	"github.com/canvassmc/canvass/explore/internal/cache"
-	"github.com/canvassmc/canvass/explore/internal/search"
-	"github.com/canvassmc/canvass/explore/internal/store"
+	"github.com/canvassmc/canvass/internal/memo"
+	"github.com/canvassmc/canvass/internal/search"
+	"github.com/canvassmc/canvass/internal/store"
 	"github.com/canvassmc/canvass/model"
 	"github.com/canvassmc/canvass/properties"
 	"github.com/canvassmc/canvass/trace"
@@ -23,7 +23,7 @@ type checker[N, M any] struct {
 	props   []properties.Property[N, M]
 	costs   []properties.Cost[M]
 	watch   *search.Watch
-	cache   *cache.Cache[N, M]
+	cache   *memo.Cache[N, M]
 	opinion *opinion[N, M]
 	names   []string // of the properties, as errors call them
 
@@ -115,7 +115,7 @@ func (c *checker[N, M]) attempts(work func(*attempt[N, M]) error) (*Result, erro
 		c.latest.Store(a)
 		a.publish()
 		err := store.Guard(func() error { return work(a) })
-		if errors.Is(err, cache.ErrNarrow) && !c.wide && a.result.Property == "" {
+		if errors.Is(err, memo.ErrNarrow) && !c.wide && a.result.Property == "" {
 			c.wide = true
 		} else if !errors.Is(err, errAgain) {
 			return a.conclude(err)
@@ -160,7 +160,7 @@ func (c *checker[N, M]) stoppedBy(err error) string {
 		return fmt.Sprintf("there are states beyond the depth bound of %d steps", c.MaxDepth)
 	case errors.Is(err, store.ErrMemory):
 		return "the search has used up its memory"
-	case errors.Is(err, store.ErrFull), errors.Is(err, cache.ErrNarrow):
+	case errors.Is(err, store.ErrFull), errors.Is(err, memo.ErrNarrow):
 		return "there are more states than the tables can number"
 	case errors.Is(err, context.Cause(c.watch.Context)):
 		return interruption(c.watch.Context)

@@ -14,7 +14,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/canvassmc/canvass/explore/internal/cache"
+	"github.com/canvassmc/canvass/internal/memo"
 	"github.com/canvassmc/canvass/model"
 	"github.com/canvassmc/canvass/properties"
 	"github.com/canvassmc/canvass/trace"
@@ -67,9 +67,9 @@ func prepare[N, M any](sys model.System[N, M], props []properties.Property[N, M]
 			p.Kind == 0, p.Kind == properties.KindLeadsTo && p.Trigger == nil:
 			return nil, fmt.Errorf("the property %s has no function to call", p.Name)
 		case p.Kind == properties.KindChain:
-			if chains++; chains > cache.MaxChains || p.Limit < 1 || p.Limit >= cache.MaxChainSize {
+			if chains++; chains > memo.MaxChains || p.Limit < 1 || p.Limit >= memo.MaxChainSize {
 				return nil, fmt.Errorf("%s: there can be %d chain properties, with limits from 1 to %d",
-					p.Name, cache.MaxChains, cache.MaxChainSize-1)
+					p.Name, memo.MaxChains, memo.MaxChainSize-1)
 			}
 		}
 	}

@@ -7,8 +7,8 @@ import (
 	"fmt"
 	"runtime"
 
-	"github.com/canvassmc/canvass/explore/internal/search"
-	"github.com/canvassmc/canvass/explore/internal/store"
+	"github.com/canvassmc/canvass/internal/search"
+	"github.com/canvassmc/canvass/internal/store"
 	"github.com/canvassmc/canvass/model"
 	"github.com/canvassmc/canvass/properties"
 	"github.com/canvassmc/canvass/trace"

@@ -12,7 +12,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/canvassmc/canvass/explore"
-	"github.com/canvassmc/canvass/explore/internal/search"
+	"github.com/canvassmc/canvass/internal/search"
 	"github.com/canvassmc/canvass/model"
 	"github.com/canvassmc/canvass/properties"
 	"github.com/canvassmc/canvass/trace"

@@ -1,8 +1,8 @@
 package explore
 
 import (
-	"github.com/canvassmc/canvass/explore/internal/cache"
-	"github.com/canvassmc/canvass/explore/internal/search"
+	"github.com/canvassmc/canvass/internal/memo"
+	"github.com/canvassmc/canvass/internal/search"
 	"github.com/canvassmc/canvass/model"
 	"github.com/canvassmc/canvass/properties"
 )
@@ -51,12 +51,12 @@ func (j *judge[N, M]) Within(cells []uint32) bool {
 	return j.machine.System().Bound.State(j.state)
 }
 
-func (j *judge[N, M]) Judge(cells []uint32, flags cache.Flags) search.Verdict {
+func (j *judge[N, M]) Judge(cells []uint32, flags memo.Flags) search.Verdict {
 	j.show(cells)
 	j.sample(cells, flags)
 	j.marks = j.marks[:0]
 	defer j.own.Asking(nil)
-	ends, rests := flags&cache.Forced == 0, flags&cache.Due == 0
+	ends, rests := flags&memo.Forced == 0, flags&memo.Due == 0
 	if ends {
 		j.cache.NoteEnd(cells)
 	}
@@ -113,7 +113,7 @@ func (j *judge[N, M]) mayMissLetters(kind properties.Kind) bool {
 
 // ask evaluates property i in the state shown. A panic stops the search, and the
 // replay then reports it.
-func (j *judge[N, M]) ask(i int, flags cache.Flags) (marked, stop bool) {
+func (j *judge[N, M]) ask(i int, flags memo.Flags) (marked, stop bool) {
 	p := &j.props[i]
 	defer func() {
 		if recover() != nil {
@@ -128,7 +128,7 @@ func (j *judge[N, M]) ask(i int, flags cache.Flags) (marked, stop bool) {
 		chain := j.cache.Exceeded(j.cells)
 		return false, chain >= 0 && j.cache.Chains[chain].Property == i
 	case p.Check == nil:
-		return false, flags&cache.Deferring != 0
+		return false, flags&memo.Deferring != 0
 	}
 	return false, p.Check(j.state) != nil
 }

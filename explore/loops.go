@@ -3,7 +3,7 @@ package explore
 import (
 	"slices"
 
-	"github.com/canvassmc/canvass/explore/internal/graph"
+	"github.com/canvassmc/canvass/internal/graph"
 	"github.com/canvassmc/canvass/model"
 	"github.com/canvassmc/canvass/properties"
 )

@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/canvassmc/canvass/explore/internal/cache"
-	"github.com/canvassmc/canvass/explore/internal/graph"
+	"github.com/canvassmc/canvass/internal/graph"
+	"github.com/canvassmc/canvass/internal/memo"
 	"github.com/canvassmc/canvass/model"
 	"github.com/canvassmc/canvass/properties"
 	"github.com/canvassmc/canvass/trace"
@@ -84,7 +84,7 @@ func (a *attempt[N, M]) realize(found *graph.Lasso, drain bool, props ...propert
 func (a *attempt[N, M]) newTranslator() *translator[N, M] {
 	t := &translator[N, M]{
 		cache: a.cache, runner: newRunner(a.machine, nil),
-		last: slices.Repeat([]uint32{cache.None}, len(a.cache.Nodes)),
+		last: slices.Repeat([]uint32{memo.None}, len(a.cache.Nodes)),
 	}
 	t.collect(&t.named)
 	return t
@@ -93,7 +93,7 @@ func (a *attempt[N, M]) newTranslator() *translator[N, M] {
 // A translator turns transitions into named steps.
 type translator[N, M any] struct {
 	*runner[N, M]
-	cache   *cache.Cache[N, M]
+	cache   *memo.Cache[N, M]
 	named   []model.Step
 	last    []uint32   // the latest transition of each node
 	refused model.Step // the step that went beyond the bound, if one did

@@ -7,7 +7,7 @@ import (
 	"runtime/debug"
 	"slices"
 
-	"github.com/canvassmc/canvass/explore/internal/cache"
+	"github.com/canvassmc/canvass/internal/memo"
 	"github.com/canvassmc/canvass/model"
 	"github.com/canvassmc/canvass/properties"
 )
@@ -164,7 +164,7 @@ func (r *runner[N, M]) count(effect *model.Effect[M]) {
 		case properties.KindCost:
 			r.asking(i)
 			price := p.Cost(effect.Event, effect.Sent)
-			r.fault = cmp.Or(r.fault, cache.CheckPrice(p.Name, effect.Event.Node, price))
+			r.fault = cmp.Or(r.fault, memo.CheckPrice(p.Name, effect.Event.Node, price))
 			m.cost += price
 			if m.cost > p.Limit {
 				r.violate(i, fmt.Errorf("the run has cost %d, and the limit is %d", m.cost, p.Limit))

@@ -5,7 +5,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/canvassmc/canvass/explore/internal/search"
+	"github.com/canvassmc/canvass/internal/search"
 )
 
 // patience is how long work may go on after its context has ended. It is a little more

@@ -13,7 +13,7 @@ import (
 	"testing"
 
 	"github.com/canvassmc/canvass/explore"
-	"github.com/canvassmc/canvass/explore/internal/harness"
+	"github.com/canvassmc/canvass/internal/harness"
 	"github.com/canvassmc/canvass/model"
 	"github.com/canvassmc/canvass/properties"
 	"github.com/canvassmc/canvass/trace"

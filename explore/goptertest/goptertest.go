@@ -22,7 +22,7 @@ import (
 	"github.com/leanovate/gopter/gen"
 	"github.com/leanovate/gopter/prop"
 
-	"github.com/canvassmc/canvass/explore/internal/harness"
+	"github.com/canvassmc/canvass/internal/harness"
 	"github.com/canvassmc/canvass/model"
 	"github.com/canvassmc/canvass/properties"
 )

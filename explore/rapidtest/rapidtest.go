@@ -16,7 +16,7 @@ import (
 
 	"pgregory.net/rapid"
 
-	"github.com/canvassmc/canvass/explore/internal/harness"
+	"github.com/canvassmc/canvass/internal/harness"
 	"github.com/canvassmc/canvass/model"
 	"github.com/canvassmc/canvass/properties"
 )

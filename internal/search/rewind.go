@@ -1,0 +1,133 @@
+package search
+
+import (
+	"cmp"
+	"errors"
+	"slices"
+
+	"github.com/canvassmc/canvass/internal/graph"
+	"github.com/canvassmc/canvass/internal/memo"
+	"github.com/canvassmc/canvass/internal/store"
+)
+
+// A rewinder finds the way from the start to a visited state by going backwards.
+// The search keeps no parents, but it knows the steps that can lead into a state,
+// and the visited set tells which of those start one level up.
+//
+// The set keeps only a few bits of each depth, so a state from a far deeper level
+// can pass for one from the level above. The way back from it does not reach the
+// start in time, and then the next is tried.
+type rewinder struct {
+	*Space
+	reverse *memo.Reverse
+	failed  map[place]bool
+}
+
+type place struct {
+	state store.Pair
+	depth int
+}
+
+// A backStep is a transition, with the state that it starts in.
+type backStep struct {
+	state store.Pair
+	via   uint32
+}
+
+// A backFrame is a state on the way back, with the steps into it that are left to try.
+type backFrame struct {
+	backStep
+	node    int // the steps of this node and of higher ones have been listed
+	untried []backStep
+}
+
+var errNoWayBack = errors.New("no run leads to a state that the search has visited")
+
+// Runs returns a shortest run to each sighting. They are the same for any number of
+// workers. It needs the visited set as [Breadth] left it.
+func (s *Space) Runs(sightings ...*Sighting) []*graph.Lasso {
+	s.Watch.begin("counterexample")
+	r := &rewinder{Space: s, reverse: s.Memo.Reverse(s.Watch.Memory), failed: map[place]bool{}}
+	defer r.reverse.Close()
+	var runs []*graph.Lasso
+	for _, sighting := range sightings {
+		steps := r.wayTo(sighting.state, sighting.Depth)
+		if sighting.Via != memo.None {
+			steps = append(steps, sighting.Via)
+		}
+		runs = append(runs, &graph.Lasso{Stem: steps})
+	}
+	return runs
+}
+
+func (r *rewinder) wayTo(goal store.Pair, depth int) (steps []uint32) {
+	nodes := len(r.Memo.Nodes)
+	way := []backFrame{{backStep: backStep{state: goal}, node: nodes}}
+	for len(way) <= depth {
+		r.Watch.Poll()
+		top, at := &way[len(way)-1], depth+1-len(way)
+		switch {
+		case len(top.untried) > 0:
+			step := top.untried[0]
+			top.untried = top.untried[1:]
+			way = append(way, backFrame{backStep: step, node: nodes})
+		case top.node > 0:
+			// The search leaves out some steps that commute, and does not learn
+			// them. It never leaves out one by the highest node that leads here.
+			top.node--
+			top.untried = r.stepsInto(place{top.state, at}, top.node)
+		case len(way) > 1:
+			r.failed[place{top.state, at}] = true
+			way = way[:len(way)-1]
+		default:
+			// A table that could not grow has lost its index.
+			store.Must(cmp.Or(r.layout.lost(), errNoWayBack))
+		}
+	}
+	for _, frame := range slices.Backward(way[1:]) {
+		steps = append(steps, frame.via)
+	}
+	return steps
+}
+
+// stepsInto returns the steps of a node that lead to a place from the level above,
+// in an order that no numbering affects.
+func (r *rewinder) stepsInto(to place, node int) (steps []backStep) {
+	for via, options := range r.reverse.Into(r.layout.unpack(to.state), node) {
+		r.Watch.Poll()
+		for _, state := range r.layout.matching(options) {
+			if r.mayBeAt(place{state, to.depth - 1}) {
+				steps = append(steps, backStep{state, via})
+			}
+		}
+	}
+	slices.SortStableFunc(steps, func(a, b backStep) int { return r.compare(a.state, b.state) })
+	return steps
+}
+
+// mayBeAt reports whether the search may have first reached a state at a depth.
+func (r *rewinder) mayBeAt(p place) bool {
+	if p.depth == 0 {
+		return slices.Contains(r.roots, p.state)
+	}
+	stamp, visited := r.visited.Stamp(p.state)
+	known := r.halvesByDepth[p.depth]
+	return visited && stamp == store.Stamp(p.depth) && p.state.Half(0) < known[0] && p.state.Half(1) < known[1] && !r.failed[p]
+}
+
+// compare orders states by what they hold.
+func (s *Space) compare(a, b store.Pair) int {
+	return s.Compare(s.layout.unpack(a), s.layout.unpack(b))
+}
+
+// Visited reports whether the search has reached a state. No level may be under way.
+func (s *Space) Visited(state []uint32) bool {
+	options := make([][]uint32, len(state))
+	for slot := range state {
+		options[slot] = state[slot : slot+1]
+	}
+	return slices.ContainsFunc(s.layout.matching(options), func(p store.Pair) bool {
+		_, visited := s.visited.Stamp(p)
+		return visited
+	})
+}

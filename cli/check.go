@@ -7,7 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/canvassmc/canvass/explore"
-	"github.com/canvassmc/canvass/model"
+	"github.com/canvassmc/canvass/internal/value"
 )
 
 func (a *app) checkCommand() *cobra.Command {
@@ -99,7 +99,7 @@ func (a *app) printOutcome(system string, r *explore.Result) {
 			a.say("There may be a shorter run: --no-reduce finds the shortest.\n")
 		}
 	case r.Property != "":
-		a.say("%s is violated: no run meets it\n(%s)\n", model.Printable(r.Property), system)
+		a.say("%s is violated: no run meets it\n(%s)\n", value.Printable(r.Property), system)
 	default:
 		a.say("%s\n", system)
 	}
@@ -116,7 +116,7 @@ func (a *app) printFindings(findings []explore.Finding) {
 		width = max(width, len(f.Property))
 	}
 	for _, f := range findings {
-		a.say("  %-*s  %s", width, model.Printable(f.Property), f.Verdict)
+		a.say("  %-*s  %s", width, value.Printable(f.Property), f.Verdict)
 	}
 	a.say("")
 }

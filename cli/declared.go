@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/canvassmc/canvass/model"
+	"github.com/canvassmc/canvass/internal/value"
 )
 
 // An option is what a protocol declares by calling a method of [Options].
@@ -69,7 +69,7 @@ func checkName(name string) error {
 	switch {
 	case name == "":
 		problem = "it is empty"
-	case strings.ContainsAny(name, ` =,"`) || name != model.Printable(name):
+	case strings.ContainsAny(name, ` =,"`) || name != value.Printable(name):
 		problem = `a name is one word, with no "=", comma or quote`
 	case strings.HasPrefix(name, "-"):
 		problem = "leave out the dashes at its start"

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/canvassmc/canvass/explore"
+	"github.com/canvassmc/canvass/internal/node"
 	"github.com/canvassmc/canvass/model"
 	"github.com/canvassmc/canvass/properties"
 	"github.com/canvassmc/canvass/trace"
@@ -31,7 +32,7 @@ func (m *Model[N, M]) complete(protocol string, o *Options) error {
 	sys.Name = formatLine(protocol, o.declared, sys.Nodes)
 	sys.Network = o.Network(sys.Network)
 	override(&sys.Crashes, o.crashes)
-	_, err := model.NewMachine(*sys)
+	_, err := node.NewMachine(node.Erase(*sys))
 	return err
 }
 

@@ -15,7 +15,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/canvassmc/canvass/model"
+	"github.com/canvassmc/canvass/internal/value"
 )
 
 // formatLine returns the line for a protocol that has read opts, and built a system
@@ -52,7 +52,7 @@ func implied(opt option, nodes int) bool {
 // quote returns text as it is if it reads back so, and otherwise as a Go string
 // without spaces.
 func quote(text string) string {
-	if text != "" && !strings.ContainsAny(text, ` ="`) && text == model.Printable(text) {
+	if text != "" && !strings.ContainsAny(text, ` ="`) && text == value.Printable(text) {
 		return text
 	}
 	return strings.ReplaceAll(strconv.Quote(text), " ", `\x20`)
@@ -64,7 +64,7 @@ func unquote(word string) (string, error) {
 	}
 	text, err := strconv.Unquote(word)
 	if err != nil {
-		return "", fmt.Errorf("in the protocol line, %s is not closed, or has a bad escape", model.Printable(word))
+		return "", fmt.Errorf("in the protocol line, %s is not closed, or has a bad escape", value.Printable(word))
 	}
 	return text, nil
 }

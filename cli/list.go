@@ -7,7 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/canvassmc/canvass/model"
+	"github.com/canvassmc/canvass/internal/value"
 )
 
 func (a *app) listCommand() *cobra.Command {
@@ -31,7 +31,7 @@ func (a *app) list(p Protocol) error {
 	for _, opt := range p.options() {
 		help := opt.help
 		if opt.kind != kindBool && opt.fallback != "" {
-			help += " (default " + model.Printable(opt.fallback) + ")"
+			help += " (default " + value.Printable(opt.fallback) + ")"
 		}
 		a.say("  %-22s %s", opt.flag()+" "+placeholders[opt.kind], help)
 		for _, c := range opt.choices {

@@ -9,7 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/canvassmc/canvass/explore"
-	"github.com/canvassmc/canvass/model"
+	"github.com/canvassmc/canvass/internal/value"
 	"github.com/canvassmc/canvass/trace"
 )
 
@@ -55,7 +55,7 @@ func (a *app) replay(paths []string, update, asJSON bool) error {
 		case oneNamedFile:
 			a.say("%s", run)
 		default:
-			a.say("ok   %s: %s", model.Printable(file), run.Headline())
+			a.say("ok   %s: %s", value.Printable(file), run.Headline())
 		}
 	}
 	code := exit(0)
@@ -126,7 +126,7 @@ func (a *app) replayFile(path string, update bool) (*trace.Run, error) {
 	if err != nil {
 		return nil, fmt.Errorf("updating: %w", err)
 	}
-	a.warn("updated %s: %s", model.Printable(path), change)
+	a.warn("updated %s: %s", value.Printable(path), change)
 	return a.replayFile(path, false)
 }
 

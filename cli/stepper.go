@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/canvassmc/canvass/explore"
+	"github.com/canvassmc/canvass/internal/value"
 	"github.com/canvassmc/canvass/model"
 	"github.com/canvassmc/canvass/trace"
 )
@@ -128,7 +129,7 @@ func (s *stepper) judge(all bool) error {
 		if run.Expect.Violated == name {
 			s.say("%s", run.Summary())
 		} else if all {
-			s.say("%s is not violated so far", model.Printable(name))
+			s.say("%s is not violated so far", value.Printable(name))
 		}
 	}
 	return nil

@@ -2,219 +2,257 @@ package explore
 
 import (
 	"cmp"
-	"errors"
 	"slices"
-	"sync/atomic"
 
+	"github.com/canvassmc/canvass/internal/audit"
+	"github.com/canvassmc/canvass/internal/learn"
+	"github.com/canvassmc/canvass/internal/limit"
+	"github.com/canvassmc/canvass/internal/lts"
 	"github.com/canvassmc/canvass/internal/memo"
+	"github.com/canvassmc/canvass/internal/monitor"
+	"github.com/canvassmc/canvass/internal/node"
+	"github.com/canvassmc/canvass/internal/reduce"
 	"github.com/canvassmc/canvass/internal/search"
+	"github.com/canvassmc/canvass/internal/sim"
 	"github.com/canvassmc/canvass/internal/store"
-	"github.com/canvassmc/canvass/model"
-	"github.com/canvassmc/canvass/properties"
 )
 
 // An attempt is one search, from the initial state.
-type attempt[N, M any] struct {
-	*checker[N, M]
-	start   *runner[N, M] // where the search begins
+type attempt struct {
+	*checker
+	memory *store.Memory // holds what no later attempt needs
+
+	// Each of these is built on the one before, and the first on the checker's rules.
+	dead    *reduce.DeadLetters // or nil, with no reduction
+	memo    *memo.Memo
 	space   *search.Space
 	breadth *search.Breadth
-	result  *Result
-	samples samples
-	audited bool                   // the second opinion has been taken in full
-	sighted atomic.Pointer[string] // a property that some state violates
-	rested  atomic.Bool            // some state is at rest
-	cut     *cutRuns               // all the runs that the bound cuts, if a property minds them
 
-	// For each property, even if they share a name:
+	seen    *observations
+	audited bool     // the second opinion has been taken in full
+	finite  bool     // every run has been shown to be
+	cut     *cutRuns // all the runs that the bound cuts, if a claim minds them
+
+	result *Result
+	// For each claim:
 	verdicts []Finding
-	decided  []bool        // no later phase needs to look at it
-	met      []bool        // it is a Sometimes that the finished levels have met
-	panicked []atomic.Bool // it has panicked in some state
+	decided  []bool // no later phase needs to look at it
+	met      []bool // it is a witness that the finished levels have met
 }
 
-func (c *checker[N, M]) newAttempt() *attempt[N, M] {
-	a := &attempt[N, M]{
+func (c *checker) newAttempt() *attempt {
+	return &attempt{
 		checker:  c,
-		result:   &Result{Reduced: c.reduce, Assumes: assumptions(c.machine.System(), c.props)},
-		decided:  make([]bool, len(c.props)),
-		met:      make([]bool, len(c.props)),
-		panicked: make([]atomic.Bool, len(c.props)),
+		memory:   c.watch.Memory.Scope(),
+		seen:     newObservations(len(c.claims)),
+		result:   &Result{Reduced: c.reduce, Assumes: c.assumptions()},
+		verdicts: c.undecided(),
+		decided:  make([]bool, len(c.claims)),
+		met:      make([]bool, len(c.claims)),
 	}
-	for _, p := range c.props {
-		a.verdicts = append(a.verdicts, Finding{Property: p.Name, Verdict: Incomplete})
-	}
-	return a
 }
 
-// newCache returns a cache with the start of the search, as the plain semantics has it.
-func (a *attempt[N, M]) newCache() *memo.Cache[N, M] {
-	opts := memo.Options[M]{Alive: a.alive, Costs: a.costs, Follow: a.follow, Memory: a.watch.Memory, Poll: a.watch.Poll, MaxStates: a.MaxStates}
-	start := memo.Start[N, M]{World: a.start.world}
-	for i, p := range a.props {
-		if p.Kind == properties.KindChain {
-			start.Open = append(start.Open, a.openChains(&a.start.monitors[i], len(opts.Chains))...)
-			opts.Chains = append(opts.Chains, memo.Chain[M]{Property: i, Link: p.Link, Limit: p.Limit})
-		}
-	}
-	return memo.New(a.machine, start, opts)
-}
-
-// openChains returns the chains of one property with messages in flight at the start.
-func (a *attempt[N, M]) openChains(m *monitor, property int) (open []memo.OpenChain) {
-	places := map[int32]int{}
-	for _, e := range a.start.world.State().InFlight() {
-		in := m.chainOf[e.Serial()]
-		if in < 0 {
-			continue
-		}
-		if _, ok := places[in]; !ok {
-			places[in] = len(open)
-			open = append(open, memo.OpenChain{Property: property, Size: m.chains[in].size})
-		}
-		chain := &open[places[in]]
-		chain.Serials = append(chain.Serials, e.Serial())
-	}
-	return open
-}
+func (a *attempt) nodes() int { return a.machine.System().Nodes }
 
 // explore visits every state, unless one violates a property: then it sets the
 // counterexample. It returns the cap that stopped it, if one did.
-func (a *attempt[N, M]) explore() error {
-	if err := a.begin(); err != nil || a.result.Property != "" {
+func (a *attempt) explore() error {
+	if err := a.prepare(); err != nil || a.result.Property != "" {
+		return err
+	}
+	if err := a.build(); err != nil {
 		return err
 	}
 	stopped, err := a.levels()
+	err = a.watch.Cause(err)
 	a.breadth.Close()
-	if stopped && (err == nil || a.stoppedBy(err) != "") {
+	switch {
+	case stopped && (err == nil || a.stoppedBy(err) != ""):
 		return a.refuteAndAudit()
-	}
-	if err == nil || capped(err) {
-		return cmp.Or(a.audit(true), err)
-	}
-	return err
-}
-
-// refuteAndAudit makes a counterexample of what has stopped the search. If users' code has
-// broken a rule, that comes first, since it may be all that the search has found.
-func (a *attempt[N, M]) refuteAndAudit() error {
-	err := a.refuteSighting()
-	a.publish()
-	if audit := store.Guard(func() error { return a.audit(false) }); a.stoppedBy(audit) == "" {
-		return cmp.Or(audit, err)
+	case err == nil || capped(err):
+		return cmp.Or(a.audit(), err)
 	}
 	return err
 }
 
-// begin takes the first steps that the options ask for, and sets up the search.
-func (a *attempt[N, M]) begin() error {
-	a.start = newRunner(a.machine, a.props)
-	if err := a.start.play(a.From, 0); err != nil {
+// prepare takes the first steps that the options ask for, and the first opinion.
+func (a *attempt) prepare() error {
+	if a.start != nil {
+		return nil
+	}
+	a.start = sim.NewRunner(a.machine, a.claims)
+	if err := a.start.Play(a.From, 0); err != nil {
 		return err
 	}
-	if a.start.violation != nil {
-		run, err := record(a.machine, a.props, a.From, 0)
-		a.result.States = 1
-		a.violated(run, true)
-		return cmp.Or(err, confirmed(run, a.start.violation.property))
+	if a.start.Violation != nil {
+		return a.refuteStart()
 	}
-	if err := a.start.verify(); err != nil {
+	if err := a.start.Verify(); err != nil {
 		return err
 	}
-	if a.opinion == nil {
-		a.opinion = newOpinion(a.machine, a.props)
-		a.opinion.from, a.opinion.longest = a.From, a.MaxDepth
-		if err := a.opinion.first(firstOpinion); err != nil {
+	a.opinion = audit.NewOpinion(a.machine, a.claims)
+	a.opinion.From = a.From
+	return a.opinion.Take(audit.Session{Work: firstOpinion, Longest: a.MaxDepth, Inspect: true})
+}
+
+// build stacks the layers that the search goes through.
+func (a *attempt) build() (err error) {
+	if a.rules == nil || a.rules.Follow != a.follow {
+		a.rules, err = learn.New(a.start, learn.Options{Memory: a.watch.Memory, Follow: a.follow, MaxStates: a.MaxStates})
+		if err != nil {
 			return err
 		}
 	}
-	busy := memo.Forced
-	for i, p := range a.props {
-		a.met[i] = p.Kind == properties.KindSometimes && a.start.monitors[i].met
-		if p.Kind == properties.KindAtRest {
-			busy = memo.Due
+	a.rules.Restart()
+	var rules lts.Rules = a.rules
+	if a.reduce {
+		a.dead = reduce.DropDeadLetters(a.rules, a.letterMatters, a.memory)
+		rules = a.dead
+	}
+	a.memo, err = memo.New(rules, func(letter uint32) int { return int(a.rules.Letter(letter).To - 1) }, a.wide, a.memory)
+	if err != nil {
+		return err
+	}
+	a.space, err = search.New(a.searchConfig())
+	if err != nil {
+		return err
+	}
+	a.breadth, err = a.space.Breadth()
+	if err == nil {
+		a.breadth.MaxStates, a.breadth.MaxDepth = a.MaxStates, a.MaxDepth
+	}
+	return err
+}
+
+func (a *attempt) searchConfig() search.Config {
+	cfg := search.Config{
+		System: a.memo, Watch: a.watch, Memory: a.memory, Workers: a.Workers,
+		NewJudge: func() search.Judge { return a.newJudge() },
+		Bounded:  a.machine.System().BoundState != nil,
+		Busy:     lts.Forced,
+	}
+	if slices.ContainsFunc(a.claims, monitor.Named.MindsFairness) {
+		cfg.Busy = lts.Due
+	}
+	if a.follow {
+		cfg.Urgent = func(state []uint32) bool { return a.rules.Exceeded(state) >= 0 }
+	}
+	return cfg
+}
+
+// letterMatters reports whether a letter must be kept even where it would be ignored: it
+// has been taken for dead wrongly, or to deliver or lose it has a cost.
+func (a *attempt) letterMatters(letter uint32) bool {
+	e := a.rules.Letter(letter)
+	if a.alive[e.Key] {
+		return true
+	}
+	for _, c := range a.claims {
+		budget, ok := c.Claim.(monitor.Budget)
+		if ok && slices.ContainsFunc(a.start.Env.Links.Events(nil, e), func(e node.Event) bool { return budget.Cost(e, nil) != 0 }) {
+			return true
 		}
 	}
-	if a.cache == nil || a.cache.Follow != a.follow {
-		a.cache = a.newCache()
-	}
-	a.cache.Begin(a.reduce, a.wide)
-	a.space = search.New(search.Config{
-		Memo: &a.cache.Memo, Watch: a.watch, Workers: a.Workers,
-		NewJudge: func() search.Judge { return a.newJudge() },
-		Bounded:  a.machine.System().Bound.State != nil,
-		Busy:     busy,
-		Compare:  a.cache.Compare,
-	})
-	a.breadth = a.space.Breadth()
-	a.breadth.MaxStates, a.breadth.MaxDepth = a.MaxStates, a.MaxDepth
-	return nil
+	return false
 }
 
 // levels runs the search, and between levels checks the shortcuts that it takes.
 // What is known between levels does not depend on the workers.
-func (a *attempt[N, M]) levels() (stopped bool, err error) {
-	b := a.breadth
-	proved, provedAt := -1, 0
+func (a *attempt) levels() (stopped bool, err error) {
+	b, witnesses := a.breadth, monitor.Indexes[monitor.Witness](a.claims)
+	proof := chainProof{used: -1}
 	for {
-		stopped, err = b.Level()
-		a.cache.Tidy()
-		a.result.States, a.result.Transitions, a.result.Depth, a.result.Cut = b.States, b.Transitions, b.Depth, b.Cut
-		a.publish()
-		err = cmp.Or(a.cache.Fault(), err)
-		if stopped || err != nil && !capped(err) {
-			return stopped, err
+		for _, i := range witnesses {
+			a.met[i] = a.met[i] || a.start.Monitors[i].Tested() || b.Sighting(search.Mark(i)) != nil
 		}
-		if refuted := a.cache.Refuted(); len(refuted) > 0 {
-			return false, a.revive(refuted)
-		}
-		for i, p := range a.props {
-			a.met[i] = a.met[i] || p.Kind == properties.KindSometimes && b.Sighting(search.Mark(i)) != nil
-		}
-		last := err != nil || b.Done() || a.allMet()
-		// The proof reads every transition, so it waits until the search has done
-		// as much work again.
-		if used := a.cache.Used(); !a.follow && used != proved && (last || b.States-provedAt >= used) {
-			proved, provedAt = used, b.States
-			if !a.cache.Bounded(used) {
-				a.follow = true
-				return false, errAgain
-			}
+		last := capped(err) || b.Done() || b.Depth > 0 && a.allMet()
+		if a.mustFollowChains(&proof, last) {
+			a.follow = true
+			return false, errAgain
 		}
 		if last {
 			return false, err
 		}
+		stopped, err = b.Level()
+		a.rules.Tidy()
+		err = cmp.Or(a.rules.Fault(), err)
+		a.count(stopped)
+		if stopped || err != nil && !capped(err) {
+			return stopped, err
+		}
+		if a.dead != nil && len(a.dead.Refuted()) > 0 {
+			return false, a.revive(a.dead.Refuted())
+		}
 	}
 }
 
-// allMet reports whether the only properties are Sometimes, and all are met.
-func (a *attempt[N, M]) allMet() bool { return len(a.props) > 0 && !slices.Contains(a.met, false) }
+// count copies the counts of the search to the result.
+func (a *attempt) count(stopped bool) {
+	r, counts := a.result, a.breadth.Counts
+	r.States, r.Transitions = counts.States, counts.Transitions
+	r.Depth, r.Cut = counts.Depth, counts.Cut
+	if !stopped {
+		a.publish()
+	}
+}
 
-// refuteSighting makes a counterexample of what has stopped the search.
-func (a *attempt[N, M]) refuteSighting() error {
+// allMet reports whether the only claims are witnesses, and all are met.
+func (a *attempt) allMet() bool { return len(a.claims) > 0 && !slices.Contains(a.met, false) }
+
+// A chainProof says when the chains were last proved short: for how many used transitions,
+// and after how many states.
+type chainProof struct{ used, states int }
+
+// mustFollowChains tries that proof again if it is time to, and reports whether it fails.
+// It reads every transition, so it waits until the search has done as much work again.
+func (a *attempt) mustFollowChains(proof *chainProof, last bool) bool {
+	used, states := len(a.rules.Used()), a.breadth.States
+	if a.follow || used == proof.used || !last && states-proof.states < used {
+		return false
+	}
+	*proof = chainProof{used, states}
+	return !a.rules.ChainsBounded()
+}
+
+// refuteAndAudit makes a counterexample of what has stopped the search. If users' code has
+// broken a rule, that comes first, since it may be all that the search has found.
+func (a *attempt) refuteAndAudit() error {
+	err := a.refuteSighting()
+	a.publish()
+	broken := a.watch.Cause(limit.Guard(a.auditBriefly))
+	if a.stoppedBy(broken) != "" {
+		return err
+	}
+	return cmp.Or(broken, err)
+}
+
+func (a *attempt) refuteSighting() error {
 	if sighting := a.breadth.Sighting(search.FailedGuard); sighting != nil {
 		return a.refuteAt(sighting, Panic, nil)
 	}
-	for i, p := range a.props {
-		// The mark of a Sometimes is good news, unless it panicked.
-		violable := p.Kind != properties.KindSometimes || a.panicked[i].Load()
-		if sighting := a.breadth.Sighting(search.Mark(i)); sighting != nil && violable {
-			return a.refuteAt(sighting, p.Name, a.props[i:i+1])
+	for i, c := range a.claims {
+		if sighting := a.breadth.Sighting(violationOf(i, len(a.claims))); sighting != nil {
+			return a.refuteAt(sighting, c.Name, a.claims[i:i+1])
 		}
 	}
-	if a.breadth.Sighting(a.needsLetters()) != nil {
-		return a.plainly()
+	if a.breadth.Sighting(needsLetters(len(a.claims))) != nil {
+		return a.unreduced()
 	}
 	sighting := a.breadth.Sighting(search.FailedStep)
-	if err := a.cache.Step(sighting.Via).Err; !errors.As(err, new(*model.PanicError)) {
+	if err := a.rules.Failure(sighting.Via); !node.IsPanic(err) {
 		return err
 	}
 	return a.refuteAt(sighting, Panic, nil)
 }
 
-func (a *attempt[N, M]) refuteAt(sighting *search.Sighting, name string, props []properties.Property[N, M]) error {
+func (a *attempt) refuteAt(sighting *search.Sighting, name string, claims monitor.Claims) error {
 	a.result.Property = name
 	a.publish()
-	drain := len(props) > 0 && !judgedIn(props[0].Kind, false, false)
-	return a.watch.Leniently(func() error { return a.refute(a.space.Runs(sighting)[0], props, drain) })
+	return a.watch.Leniently(func() error {
+		runs, err := a.space.Runs(sighting)
+		if err != nil {
+			return err
+		}
+		return a.refute(runs[0], claims, len(claims) > 0 && placeOf(claims[0].Claim) != monitor.Anywhere)
+	})
 }

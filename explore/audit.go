@@ -4,112 +4,59 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"sync"
 
-	"github.com/canvassmc/canvass/internal/memo"
-	"github.com/canvassmc/canvass/model"
-	"github.com/canvassmc/canvass/properties"
+	"github.com/canvassmc/canvass/internal/audit"
+	"github.com/canvassmc/canvass/internal/lts"
+	"github.com/canvassmc/canvass/internal/monitor"
+	"github.com/canvassmc/canvass/internal/node"
+	"github.com/canvassmc/canvass/internal/sim"
 )
 
 // This file audits a search once it has stopped: its stored nodes, a sample of its
 // states, and a second opinion on its steps and its verdicts.
 
-// samples are states that the search has judged, for the audit. They are the first state
-// with each node state in it and, if the types can hide things, many others.
-type samples struct {
-	mu     sync.Mutex
-	states []sampled
-}
+// firstOpinion is the work of the opinion before a search: see [audit.Session].
+const firstOpinion = 384
 
-type sampled struct {
-	cells []uint32
-	flags memo.Flags
-}
-
-// A sampler takes the samples for one judge.
-type sampler struct {
-	seen   [][]bool // for each node, by local
-	judged int
-}
-
-// maxSampled limits the slots of all the states sampled.
-const maxSampled = 1 << 18
-
-// mayHide reports whether states with one key can differ in what readers see, other
-// than by the capacities of their slices.
-func (c *checker[N, M]) mayHide() bool { return c.machine.LeavesOut() || c.machine.HoldsPointers() }
-
-func (j *judge[N, M]) sample(cells []uint32, flags memo.Flags) {
-	if j.machine.Unchangeable() && !j.mayHide() {
-		return
-	}
-	j.judged++
-	wanted := j.mayHide() && (j.judged <= 2048 || j.judged%1024 == 0)
-	for i, seen := range j.seen {
-		local := int(j.cache.LocalOf(i, cells[i]))
-		if local >= len(seen) {
-			seen = append(seen, make([]bool, local+1)...)
-			j.seen[i] = seen
-		}
-		wanted = wanted || !seen[local]
-		seen[local] = true
-	}
-	if !wanted && (flags&memo.Forced != 0 || j.judged > 1<<16) {
-		return
-	}
-	s := &j.samples
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if len(s.states)*len(cells) < maxSampled {
-		s.states = append(s.states, sampled{slices.Clone(cells), flags})
-	}
-}
-
-func (a *attempt[N, M]) sceneOf(s sampled) scene[N, M] {
-	shown := scene[N, M]{
-		locals: make([]*model.Local[N, M], len(a.cache.Nodes)),
-		ends:   s.flags&memo.Forced == 0,
-		rests:  s.flags&memo.Due == 0,
-	}
-	a.cache.Locals(s.cells, shown.locals)
-	for i := range shown.locals {
-		shown.inFlight = a.cache.AppendInbox(shown.inFlight, i, s.cells[i])
-	}
-	return shown
-}
-
-// audit returns an error if users' code has broken a rule that the search relies on.
-// With whole set, the levels that the search has finished have no violation in them.
-func (a *attempt[N, M]) audit(whole bool) error {
-	if err := a.findDamage(); err != nil {
-		return err
-	}
-	a.audited = whole
-	a.opinion.each = nil
-	if !whole {
-		return a.opinion.take(firstOpinion / len(a.cache.Nodes))
-	}
-	for _, check := range []func() error{a.cache.CompareMessages, a.inspectSamples, a.compareTwins, a.secondOpinion} {
+// audit returns an error if users' code has broken a rule that the search relies on. The
+// levels that the search has finished must have no violation in them.
+func (a *attempt) audit() error {
+	for _, check := range []func() error{a.findDamage, a.rules.CompareMessages, a.inspectSamples, a.compareTwins, a.secondOpinion} {
 		if err := check(); err != nil {
 			return err
 		}
 	}
-	return a.cache.Fault()
+	a.audited = true
+	return a.rules.Fault()
+}
+
+// auditBriefly looks for the broken rules that could make a search find a false violation.
+func (a *attempt) auditBriefly() error {
+	if err := a.findDamage(); err != nil {
+		return err
+	}
+	return a.opinion.Take(audit.Session{Work: firstOpinion, Longest: a.MaxDepth})
+}
+
+func (a *attempt) sceneOf(s sample) audit.Scene {
+	scene := audit.Scene{Locals: make([]*node.Local, a.nodes()), InFlight: a.inFlight(s.state), Rests: s.flags.Rests(), Ends: s.flags.Ends()}
+	a.setLocals(scene.Locals, s.state)
+	return scene
 }
 
 // findDamage returns an error if a stored node or message has changed, with the
 // function that changed it if the samples show that.
-func (a *attempt[N, M]) findDamage() error {
-	damage := a.cache.Damage()
+func (a *attempt) findDamage() error {
+	damage := a.rules.Damage()
 	if damage == nil {
 		return nil
 	}
-	for _, s := range a.samples.states {
-		shown := a.sceneOf(s)
-		if !slices.ContainsFunc(shown.locals, func(l *model.Local[N, M]) bool { return a.machine.Intact(l) != nil }) {
+	for _, s := range a.seen.samples {
+		scene := a.sceneOf(s)
+		if !a.opinion.Damaged(scene.Locals) {
 			continue
 		}
-		if err := a.opinion.auditor.inspect(shown, 0); err.Error() != damage.Error() {
+		if err := a.opinion.Inspect(scene, 0); err.Error() != damage.Error() {
 			return err
 		}
 	}
@@ -117,50 +64,35 @@ func (a *attempt[N, M]) findDamage() error {
 }
 
 // inspectSamples audits the readers on as many samples as the size of the search pays for.
-func (a *attempt[N, M]) inspectSamples() error {
-	work := 512 + a.result.States/2048
+func (a *attempt) inspectSamples() error {
+	work := 256 + a.result.States/4096 // in nodes copied
 	switch {
 	case a.machine.System().Live:
 		work = 64
-	case a.mayHide():
+	case a.machine.MayHide():
 		work += 2048
 	}
-	states := a.samples.states
-	stride := 1 + len(states)*len(a.cache.Nodes)/work
+	samples := a.seen.samples
+	stride := 1 + len(samples)*a.nodes()/work
 	// The deepest states come first, since the opinion has seen shallow ones.
-	for i := len(states) - 1; i >= 0; i -= stride {
-		a.watch.Poll()
-		if err := a.opinion.auditor.inspect(a.sceneOf(states[i]), 0); err != nil {
+	for i := len(samples) - 1; i >= 0; i -= stride {
+		if err := cmp.Or(a.watch.Poll(), a.opinion.Inspect(a.sceneOf(samples[i]), 0)); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// compareTwins shows the readers each sample again with twins in place of its nodes:
-// each twin alone, and then the twins of all nodes together.
-func (a *attempt[N, M]) compareTwins() error {
-	const enough = 1 << 16
-	comparisons := 0
-	for _, s := range a.samples.states {
-		if !a.mayHide() || comparisons > enough+a.result.States/64 {
-			break
-		}
-		a.watch.Poll()
-		shown := a.sceneOf(s)
-		var variants [][]*model.Local[N, M]
-		together := slices.Clone(shown.locals)
-		for i := range shown.locals {
-			for _, twin := range a.cache.Twins(i, s.cells[i]) {
-				together[i] = twin
-				variants = append(variants, slices.Replace(slices.Clone(shown.locals), i, i+1, twin))
-			}
-		}
-		for _, locals := range append(variants, together) {
-			other := shown
-			other.locals = locals
-			comparisons++
-			if err := a.opinion.auditor.compare(shown, other); err != nil {
+// compareTwins shows the readers each sample again, with twins in place of its nodes.
+func (a *attempt) compareTwins() error {
+	left := 1<<16 + a.result.States/64
+	for i := 0; i < len(a.seen.samples) && left > 0 && a.machine.LeavesOut(); i++ {
+		scene := a.sceneOf(a.seen.samples[i])
+		for _, locals := range a.withTwins(a.seen.samples[i].state, scene.Locals) {
+			other := scene
+			other.Locals = locals
+			left--
+			if err := cmp.Or(a.watch.Poll(), a.opinion.Compare(scene, other)); err != nil {
 				return err
 			}
 		}
@@ -168,70 +100,103 @@ func (a *attempt[N, M]) compareTwins() error {
 	return nil
 }
 
-// firstOpinion is the work of the opinion before a search, in nodes shown.
-const firstOpinion = 384
+// withTwins returns the locals of a state with each twin put in alone, and then with a
+// twin for every node that has one.
+func (a *attempt) withTwins(state []uint32, locals []*node.Local) (variants [][]*node.Local) {
+	together := slices.Clone(locals)
+	for i := range locals {
+		for _, twin := range a.rules.Twins(i, a.memo.Local(i, state[i])) {
+			together[i] = twin
+			variants = append(variants, slices.Replace(slices.Clone(locals), i, i+1, twin))
+		}
+	}
+	return append(variants, together)
+}
 
 // secondOpinion holds the search against runs in place. A step of those costs as much as
 // some hundreds of the search's, so this takes about a twentieth of a long search.
-func (a *attempt[N, M]) secondOpinion() error {
-	work := firstOpinion + min(8*a.result.Transitions, 1024) + a.result.Transitions/2048
-	if a.mayHide() {
-		work += 8192 // what is hidden can take many steps to matter
+func (a *attempt) secondOpinion() error {
+	f := &follower{attempt: a, hidden: make([]string, a.nodes())}
+	session := audit.Session{Work: firstOpinion + min(8*a.result.Transitions, 768) + a.result.Transitions/2048, Follow: f.follow}
+	if a.machine.MayHide() {
+		session.Work += 8192 // what is hidden can take many steps to matter
 	}
-	o := a.opinion
 	if !a.breadth.Done() {
-		o.longest = a.breadth.Depth
+		session.Longest = a.breadth.Depth
+		if session.Longest == 0 {
+			return nil
+		}
 	}
-	if !a.breadth.Done() && o.longest == 0 {
-		return nil
-	}
-	f := &follower[N, M]{attempt: a, hidden: make([]string, len(a.cache.Nodes))}
-	o.each = f.follow
-	defer func() { o.longest = a.MaxDepth }()
-	if err := o.take(max(work/len(a.cache.Nodes), 16)); err != nil {
+	if err := a.opinion.Take(session); err != nil || !a.breadth.Done() {
 		return err
 	}
-	if a.breadth.Done() && o.violated[Panic] {
-		return fmt.Errorf("a run in place panics, and no run of the search does: a handler or a guard depends on %s", outside)
+	if a.opinion.Violated[Panic] {
+		return fmt.Errorf("a run in place panics, and no run of the search does: a handler or a guard depends on %s", audit.Outside)
 	}
-	if a.breadth.Done() {
-		return o.failure
-	}
-	return nil
+	return a.opinion.Failure
 }
 
 // A follower keeps up with a run in place, among the states of the search.
-type follower[N, M any] struct {
-	*attempt[N, M]
+type follower struct {
+	*attempt
 	state  []uint32
 	hidden []string // for each node, an ignored field in which the two differ
 }
 
-func (f *follower[N, M]) follow(effect *model.Effect[M]) error {
-	world := f.opinion.world
-	if effect != nil && !f.cache.Foresaw(f.state, effect, world.Local(effect.Event.Node)) {
-		return f.machine.Unforeseen(effect.Event, cmp.Or(f.hidden[effect.Event.Node-1], outside))
+func (f *follower) follow(w *sim.World, effect *sim.Effect) error {
+	if err := f.checkStep(effect); err != nil {
+		return err
 	}
-	state, ok := f.cache.Locate(world)
-	if !ok || !f.space.Visited(state) {
-		return fmt.Errorf("a run in place reaches a state that the search does not, after %d steps: a guard or the bound depends on %s",
-			f.opinion.steps, cmp.Or(append(f.hidden, outside)...))
+	visited, err := f.locate(w)
+	if err != nil {
+		return err
 	}
-	f.state = state
-	inPlace, cached := sceneIn(world), f.sceneOf(sampled{state, memo.Forced | memo.Due})
-	for i, l := range inPlace.locals {
-		if effect == nil || int(effect.Event.Node) == i+1 {
-			f.hidden[i] = f.ignoredField(l, cached.locals[i])
+	if !visited {
+		return fmt.Errorf("a run in place reaches a state that the search does not: a guard or the bound depends on %s",
+			cmp.Or(cmp.Or(f.hidden...), audit.Outside))
+	}
+	inPlace, cached := audit.SceneIn(w), f.sceneOf(sample{f.state, lts.Forced | lts.Due})
+	for i, l := range inPlace.Locals {
+		if effect == nil || effect.Next == l {
+			f.hidden[i] = f.ignoredField(l, cached.Locals[i])
 		}
 	}
 	// The search may have dropped dead letters, and only then are there fewer.
-	if len(cached.inFlight) < len(inPlace.inFlight) {
-		cached.inFlight = inPlace.inFlight
+	if len(cached.InFlight) < len(inPlace.InFlight) {
+		cached.InFlight = inPlace.InFlight
 	}
-	return f.opinion.auditor.compare(inPlace, cached)
+	return f.opinion.Compare(inPlace, cached)
 }
 
-func (f *follower[N, M]) ignoredField(a, b *model.Local[N, M]) string {
+// checkStep returns an error unless the search has learned a step, if there is one.
+func (f *follower) checkStep(effect *sim.Effect) error {
+	if effect == nil {
+		return nil
+	}
+	node := int(effect.Event.Node - 1)
+	foreseen, err := f.rules.Foresaw(f.memo.Local(node, f.state[node]), effect)
+	if err != nil || foreseen {
+		return err
+	}
+	return f.machine.Unforeseen(effect.Event, cmp.Or(f.hidden[node], audit.Outside))
+}
+
+// locate sets f.state to that of a run, and reports whether the search has visited it.
+func (f *follower) locate(w *sim.World) (visited bool, err error) {
+	state, known := f.rules.StateOf(w)
+	if !known {
+		return false, nil
+	}
+	if f.dead != nil {
+		if err := f.dead.Reduce(state); err != nil {
+			return false, err
+		}
+	}
+	f.state, err = f.memo.Number(state)
+	return f.dead != nil && !f.dead.Exact() || err == nil && f.space.Visited(f.state), err
+}
+
+func (f *follower) ignoredField(a, b *node.Local) string {
 	if !a.Partial() {
 		return ""
 	}
@@ -242,24 +207,19 @@ func (f *follower[N, M]) ignoredField(a, b *model.Local[N, M]) string {
 }
 
 // contradiction returns an error if a run in place has refuted a verdict of the search.
-func (a *attempt[N, M]) contradiction() error {
-	for i, p := range a.props {
-		name := model.Printable(p.Name)
-		switch v := a.verdicts[i]; {
-		case !a.audited:
-		case p.Kind == properties.KindSometimes && a.opinion.met[i] && !a.met[i] && a.breadth.Done():
-			return fmt.Errorf("a run in place meets %s, and no run of the search does: its goal depends on %s", name, outside)
-		case a.opinion.violated[p.Name] && !slices.ContainsFunc(a.verdicts, func(f Finding) bool { return f.Property == v.Property && f.Verdict != Holds }):
-			return fmt.Errorf("a run in place violates %s, and no run of the search does: the property, or a guard, depends on %s", name, outside)
+func (a *attempt) contradiction() error {
+	if !a.audited {
+		return nil
+	}
+	for i, c := range a.claims {
+		_, isWitness := c.Claim.(monitor.Witness)
+		holds := !slices.ContainsFunc(a.verdicts, func(f Finding) bool { return f.Property == c.Name && f.Verdict != Holds })
+		switch {
+		case isWitness && a.opinion.Tested[i] && !a.met[i] && a.breadth.Done():
+			return fmt.Errorf("a run in place meets %s, and no run of the search does: its goal depends on %s", c.Subject, audit.Outside)
+		case holds && a.opinion.Violated[c.Name]:
+			return fmt.Errorf("a run in place violates %s, and no run of the search does: it, or a guard, depends on %s", c.Subject, audit.Outside)
 		}
 	}
 	return nil
-}
-
-// warnings returns what looks like a slip in a system that has been searched.
-func warnings[N, M any](m *model.Machine[N, M]) (list []string) {
-	for _, pattern := range m.Unmatched() {
-		list = append(list, fmt.Sprintf("the pattern %q in Ignore has matched no field", pattern))
-	}
-	return list
 }

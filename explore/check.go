@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"context"
 	"math"
-	"slices"
-	"strings"
 
 	"github.com/canvassmc/canvass/model"
 	"github.com/canvassmc/canvass/properties"
@@ -72,12 +70,16 @@ type Result struct {
 
 // Check judges the properties under every interleaving of sys.
 func Check[N, M any](ctx context.Context, sys model.System[N, M], opts Options, props ...properties.Property[N, M]) (*Result, error) {
-	c, err := newChecker(ctx, sys, opts, props)
+	q, err := ask(sys, props)
 	if err != nil {
 		return nil, err
 	}
-	result, err := c.run((*attempt[N, M]).check)
-	if err != nil || result.Counterexample == nil || result.Shortest || !result.Reduced {
+	return q.check(ctx, opts)
+}
+
+func (q question) check(ctx context.Context, opts Options) (*Result, error) {
+	result, err := q.run(ctx, opts, (*attempt).check)
+	if err != nil || result.Counterexample == nil || result.Shortest || !result.Reduced || ctx.Err() != nil {
 		return result, err
 	}
 	// Dead letters had to be put back into the run, so another may be shorter. That
@@ -85,7 +87,8 @@ func Check[N, M any](ctx context.Context, sys model.System[N, M], opts Options, 
 	const moment = 2_000_000
 	opts.NoReduce = true
 	opts.MaxStates = min(cmp.Or(opts.MaxStates, moment), moment)
-	plain, err := Check(ctx, sys, opts, named(props, result.Property)...)
+	q.claims = q.claims.Called(result.Property)
+	plain, err := q.run(ctx, opts, (*attempt).check)
 	if err == nil && plain.Property == result.Property && plain.Shortest {
 		result.Counterexample, result.Shortest = plain.Counterexample, true
 	}
@@ -109,12 +112,16 @@ type Costs struct {
 // Cost finds the exact range of a cost over the runs of sys.
 func Cost[N, M any](ctx context.Context, sys model.System[N, M], opts Options, cost properties.Cost[M]) (*Costs, error) {
 	unlimited := properties.CostAtMost[N]("cost", math.MaxInt, cost)
-	c, err := newChecker(ctx, sys, opts, []properties.Property[N, M]{unlimited})
+	q, err := ask(sys, []properties.Property[N, M]{unlimited})
 	if err != nil {
 		return nil, err
 	}
+	return q.cost(ctx, opts)
+}
+
+func (q question) cost(ctx context.Context, opts Options) (*Costs, error) {
 	var costs Costs
-	result, err := c.run(func(a *attempt[N, M]) error { return a.measure(&costs) })
+	result, err := q.run(ctx, opts, func(a *attempt) error { return a.measure(&costs) })
 	if err != nil {
 		return nil, err
 	}
@@ -124,27 +131,4 @@ func Cost[N, M any](ctx context.Context, sys model.System[N, M], opts Options, c
 	}
 	costs.Result = *result
 	return &costs, nil
-}
-
-// assumptions returns what a verdict on sys rests on.
-func assumptions[N, M any](sys *model.System[N, M], props []properties.Property[N, M]) (list []string) {
-	if sys.Bound.Name != "" {
-		list = append(list, "the bound: "+model.Printable(sys.Bound.Name))
-	}
-	if !slices.ContainsFunc(props, func(p properties.Property[N, M]) bool { return p.Liveness() || p.Kind == properties.KindAtRest }) {
-		return list
-	}
-	fair := []string{"weak fairness of deliveries"}
-	if !sys.Network.Consumes(model.Deliver) {
-		fair[0] += " (each message in flight is delivered again and again)"
-	}
-	if sys.Crashes > 0 && sys.Recover != nil {
-		fair = append(fair, "recovery")
-	}
-	for _, a := range sys.Actions {
-		if a.Fair {
-			fair = append(fair, model.Printable(a.Name))
-		}
-	}
-	return append(list, strings.Join(fair, ", of ")+"; other actions, and faults, may never happen")
 }

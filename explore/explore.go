@@ -2,8 +2,8 @@
 // [Check] and [Cost], under random ones with [Fuzz], and along a given one with
 // [Replay].
 //
-// A violation is a result. An error means that the question could not be put:
-// the system or an option is invalid, or a handler is not deterministic.
+// A violation is a result. An error means that the question could not be put: the
+// system or an option is invalid, or a function of the system has broken a rule.
 package explore
 
 import (
@@ -11,10 +11,9 @@ import (
 	"errors"
 	"fmt"
 	"runtime"
-	"slices"
-	"strings"
 
-	"github.com/canvassmc/canvass/internal/memo"
+	"github.com/canvassmc/canvass/internal/monitor"
+	"github.com/canvassmc/canvass/internal/node"
 	"github.com/canvassmc/canvass/model"
 	"github.com/canvassmc/canvass/properties"
 	"github.com/canvassmc/canvass/trace"
@@ -35,7 +34,7 @@ const (
 )
 
 // Panic is the property that a run violates when a handler or a guard panics.
-const Panic = "panic"
+const Panic = monitor.Panic
 
 // Progress is how far a search has got.
 type Progress struct {
@@ -56,24 +55,36 @@ type Finding struct {
 	CutRun *trace.Run
 }
 
-// prepare checks a question before any search.
-func prepare[N, M any](sys model.System[N, M], props []properties.Property[N, M]) (*model.Machine[N, M], error) {
-	chains := 0
-	for _, p := range props {
-		switch {
-		case strings.TrimSpace(p.Name) == "" || p.Name == Panic:
-			return nil, fmt.Errorf("a property cannot be named %q", p.Name)
-		case p.Check == nil && p.Goal == nil && p.Cost == nil && p.Link == nil && p.Kind != properties.KindTerminates,
-			p.Kind == 0, p.Kind == properties.KindLeadsTo && p.Trigger == nil:
-			return nil, fmt.Errorf("the property %s has no function to call", p.Name)
-		case p.Kind == properties.KindChain:
-			if chains++; chains > memo.MaxChains || p.Limit < 1 || p.Limit >= memo.MaxChainSize {
-				return nil, fmt.Errorf("%s: there can be %d chain properties, with limits from 1 to %d",
-					p.Name, memo.MaxChains, memo.MaxChainSize-1)
-			}
-		}
+// A question is a system and what to check of it, without their types. Each function of
+// this package that has type parameters only makes one, and passes it on.
+type question struct {
+	machine *node.Machine
+	claims  monitor.Claims
+}
+
+// ask returns a question, or what is wrong with it.
+func ask[N, M any](sys model.System[N, M], props []properties.Property[N, M]) (question, error) {
+	erased := make([]monitor.Property, len(props))
+	for i, p := range props {
+		erased[i] = monitor.Property(p)
 	}
-	return model.NewMachine(sys)
+	return newQuestion(node.Erase(sys), erased)
+}
+
+func newQuestion(sys *node.System, props []monitor.Property) (q question, err error) {
+	q.claims, err = monitor.Flatten(props...)
+	if err == nil {
+		q.machine, err = node.NewMachine(sys)
+	}
+	return q, err
+}
+
+// warnings returns what looks like a slip in a system that has been searched.
+func (q question) warnings() (list []string) {
+	for _, pattern := range q.machine.Unmatched() {
+		list = append(list, fmt.Sprintf("the pattern %q in Ignore has matched no field", pattern))
+	}
+	return list
 }
 
 const maxWorkers = 1024
@@ -87,7 +98,10 @@ func workers(n int) (int, error) {
 
 var errNegative = errors.New("a cap or a count cannot be negative")
 
-// named returns the properties with one name.
-func named[N, M any](props []properties.Property[N, M], name string) []properties.Property[N, M] {
-	return slices.DeleteFunc(slices.Clone(props), func(p properties.Property[N, M]) bool { return p.Name != name })
+// unbuilt says why a violation has no run, if it has none.
+func unbuilt(run *trace.Run, reason string) string {
+	if run != nil {
+		return ""
+	}
+	return "the run that violates it could not be rebuilt, because " + reason
 }

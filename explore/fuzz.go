@@ -1,14 +1,10 @@
 package explore
 
 import (
-	"cmp"
 	"context"
 	"errors"
-	"fmt"
-	"runtime"
 
-	"github.com/canvassmc/canvass/internal/search"
-	"github.com/canvassmc/canvass/internal/store"
+	"github.com/canvassmc/canvass/internal/random"
 	"github.com/canvassmc/canvass/model"
 	"github.com/canvassmc/canvass/properties"
 	"github.com/canvassmc/canvass/trace"
@@ -68,50 +64,22 @@ type Spread struct{ Fewest, Median, Most int }
 func Fuzz[N, M any](ctx context.Context, sys model.System[N, M], newScheduler func() Scheduler[N, M],
 	opts FuzzOptions, props ...properties.Property[N, M],
 ) (*FuzzResult, error) {
-	m, err := prepare(sys, props)
+	q, err := ask(sys, props)
 	if err != nil {
 		return nil, err
 	}
-	if opts.Runs < 0 || opts.MaxSteps < 0 || opts.Shard < 0 || opts.Shards < 0 {
-		return nil, errNegative
+	return q.fuzz(ctx, func() random.Scheduler { return eraseScheduler(newScheduler()) }, opts)
+}
+
+// Shrink returns a run, no longer than t, that violates the property that t does.
+// It stops after a fixed amount of work, or when the context ends.
+func Shrink[N, M any](ctx context.Context, sys model.System[N, M], t *trace.Trace, props ...properties.Property[N, M]) (*trace.Run, error) {
+	if t.Expect.Violated == "" {
+		return nil, errors.New("only a counterexample can be shrunk")
 	}
-	if opts.Shard > opts.Shards {
-		return nil, fmt.Errorf("there is no shard %d of %d", opts.Shard, opts.Shards)
-	}
-	if opts.Workers, err = workers(opts.Workers); err != nil {
+	q, err := ask(sys, props)
+	if err != nil {
 		return nil, err
 	}
-	opts.Runs, opts.MaxSteps = cmp.Or(opts.Runs, DefaultRuns(sys.Nodes)), cmp.Or(opts.MaxSteps, max(2000, 100*sys.Nodes))
-	opts.Shards = max(opts.Shards, 1)
-	opts.Shard = (opts.Shard+opts.Shards-1)%opts.Shards + 1
-	c := &campaign[N, M]{
-		FuzzOptions: opts, ctx: ctx, newScheduler: newScheduler, episode: min(max(opts.Runs/minEpisodes, 1), maxEpisode),
-		finished: map[int][]outcome{}, messages: map[int]int{}, searched: map[ending]int{},
-		judged: make([]bool, len(props)),
-	}
-	episodes := (opts.Runs-1)/c.episode + 1
-	if opts.Shard > episodes {
-		return nil, fmt.Errorf("shard %d has none of the runs: they make only %d parts", opts.Shard, episodes)
-	}
-	c.episodes = (episodes-opts.Shard)/opts.Shards + 1
-	if opts.Runs > 1000 {
-		// Runs leave almost nothing alive, so the collector would run all the time.
-		// This is never touched, and takes no real memory.
-		defer runtime.KeepAlive(make([]byte, 32<<20))
-	}
-	c.watch = &search.Watch{Context: ctx, Memory: store.NewMemory(0)}
-	m.SetPoll(c.watch.PollContext)
-	stuck, err := supervise(ctx, m.Running, func() error {
-		// Runs in place need no copies, but readers can break their rules there too.
-		o := newOpinion(m, props)
-		o.seed, o.longest = opts.Seed, opts.MaxSteps
-		if err := o.first(64 + 2*min(opts.Runs, 1<<14)); err != nil {
-			return err
-		}
-		return search.Parallel(min(opts.Workers, c.episodes), &c.quit, func(int) error { return c.work(newWalker(m.Fork(), props)) })
-	})
-	if err != nil && !errors.Is(err, context.Cause(ctx)) {
-		return nil, err
-	}
-	return c.conclude(m, props, stuck)
+	return q.shrink(ctx, t)
 }

@@ -1,134 +1,173 @@
 package explore
 
 import (
-	"github.com/canvassmc/canvass/internal/memo"
+	"errors"
+	"slices"
+
+	"github.com/canvassmc/canvass/internal/host"
+	"github.com/canvassmc/canvass/internal/lts"
+	"github.com/canvassmc/canvass/internal/monitor"
+	"github.com/canvassmc/canvass/internal/node"
 	"github.com/canvassmc/canvass/internal/search"
-	"github.com/canvassmc/canvass/model"
-	"github.com/canvassmc/canvass/properties"
 )
 
-// A judge shows the states of a search to the properties, for one goroutine. The mark
-// of a state that violates a property, or meets a Sometimes, is that property's index.
-type judge[N, M any] struct {
-	*attempt[N, M]
+// The marks that a judge gives, when there are so many claims. The index of a claim is
+// itself the mark of a state that meets it, if it is a witness.
+
+func violationOf(claim, claims int) search.Mark { return search.Mark(claims + claim) }
+
+// needsLetters marks a state in which a claim may have missed the dead letters.
+func needsLetters(claims int) search.Mark { return search.Mark(2 * claims) }
+
+// A judge shows the states of a search to the claims, for one goroutine.
+type judge struct {
+	*attempt
 	sampler
-	own    *model.Machine[N, M] // which tells what the judge is in the middle of
-	state  model.State[N, M]
-	cells  []uint32
-	locals []*model.Local[N, M]
+	own    *node.Machine // which tells what the judge is in the middle of
+	places []monitor.Place
 	marks  []search.Mark
 
-	// Since the last state was shown, a property has asked for the messages in flight,
-	// and has got some.
+	// Of the state shown:
+	slots     []uint32
+	locals    []*node.Local
+	flags     lts.Flags
+	situation monitor.Situation
+	// A claim has asked for its messages in flight, and has got some.
 	looked, found bool
 }
 
-// needsLetters is the mark of a state in which a property may have missed the dead
-// letters.
-func (a *attempt[N, M]) needsLetters() search.Mark { return search.Mark(len(a.props)) }
+var errJam = errors.New("a message is left deferred")
 
-func (a *attempt[N, M]) newJudge() *judge[N, M] {
-	j := &judge[N, M]{attempt: a, locals: make([]*model.Local[N, M], len(a.cache.Nodes))}
-	j.own, j.seen = a.machine.Fork(), make([][]bool, len(j.locals))
-	j.state = a.machine.NewState(j.locals, func() (all []*model.Envelope[M]) {
-		for i := range j.locals {
-			all = a.cache.AppendInbox(all, i, j.cells[i])
-		}
+func (a *attempt) newJudge() *judge {
+	j := &judge{attempt: a, own: a.machine.Fork(), locals: make([]*node.Local, a.nodes())}
+	j.sampled = make([][]bool, a.nodes())
+	for _, c := range a.claims {
+		j.places = append(j.places, placeOf(c.Claim))
+	}
+	j.situation.State = node.NewView(j.locals, func() []*node.Envelope {
+		all := a.inFlight(j.slots)
 		j.looked, j.found = true, len(all) > 0
 		return all
-	})
+	}).State()
+	j.situation.Jam = func() error {
+		if j.flags&lts.Deferring != 0 {
+			return errJam
+		}
+		return nil
+	}
 	return j
 }
 
-func (j *judge[N, M]) show(cells []uint32) {
-	j.cells = cells
+// nowhere is the place of a claim that no single state tells anything of.
+const nowhere monitor.Place = -1
+
+// placeOf returns the states in which a judge asks about a claim.
+func placeOf(c monitor.Claim) monitor.Place {
+	switch c := c.(type) {
+	case monitor.Invariant:
+		return c.Where
+	case monitor.Witness, monitor.Chain:
+		return monitor.Anywhere
+	case monitor.Response:
+		return monitor.AtRest
+	}
+	return nowhere
+}
+
+// setLocals sets the local of each node in a state.
+func (a *attempt) setLocals(locals []*node.Local, state []uint32) {
+	for i := range locals {
+		locals[i] = a.rules.Local(i, a.memo.Local(i, state[i]))
+	}
+}
+
+func (a *attempt) inFlight(state []uint32) (all []*node.Envelope) {
+	for i, cell := range state[:a.nodes()] {
+		all = a.rules.Inbox(all, a.memo.Contents(i, cell))
+	}
+	return all
+}
+
+// show returns a state as claims see it, until the next call.
+func (j *judge) show(state []uint32) host.State {
+	j.slots = state
 	j.looked, j.found = false, false
-	j.cache.Locals(cells, j.locals)
+	j.setLocals(j.locals, state)
+	return j.situation.State
 }
 
-func (j *judge[N, M]) Within(cells []uint32) bool {
-	j.show(cells)
-	return j.machine.System().Bound.State(j.state)
-}
+// Within is part of [search.Judge].
+func (j *judge) Within(state []uint32) bool { return j.machine.System().BoundState(j.show(state)) }
 
-func (j *judge[N, M]) Judge(cells []uint32, flags memo.Flags) search.Verdict {
-	j.show(cells)
-	j.sample(cells, flags)
-	j.marks = j.marks[:0]
-	defer j.own.Asking(nil)
-	ends, rests := flags&memo.Forced == 0, flags&memo.Due == 0
-	if ends {
-		j.cache.NoteEnd(cells)
-	}
-	if rests && !j.rested.Load() {
-		j.rested.Store(true)
-	}
-	nodesOnly := true
-	for i := range j.props {
-		p := &j.props[i]
-		if !judgedIn(p.Kind, ends, rests) || j.met[i] {
-			continue
-		}
-		j.looked, j.found = false, false
-		j.own.Asking(&j.names[i])
-		marked, stop := j.ask(i, flags)
-		nodesOnly = nodesOnly && !j.looked
-		switch {
-		case j.mayMissLetters(p.Kind):
-			return search.Verdict{Marks: append(j.marks, j.needsLetters()), Stop: true}
-		case stop:
-			j.sighted.CompareAndSwap(nil, &p.Name)
-			return search.Verdict{Marks: append(j.marks, search.Mark(i)), Stop: true}
-		case marked:
-			j.marks = append(j.marks, search.Mark(i))
-		}
-	}
-	return search.Verdict{Marks: j.marks, NodesOnly: nodesOnly}
-}
-
-// judgedIn reports whether a single state can decide a kind of property, given
-// whether a run ends there and whether it rests.
-func judgedIn(kind properties.Kind, ends, rests bool) bool {
-	switch kind {
-	case properties.KindAlways, properties.KindSometimes, properties.KindChain:
-		return true
-	case properties.KindAtEnd, properties.KindTerminates:
-		return ends
-	case properties.KindAtRest:
-		return rests
-	default:
-		return false
-	}
-}
-
-// mayMissLetters reports whether the property just asked could have answered
-// otherwise with the dead letters in place.
-func (j *judge[N, M]) mayMissLetters(kind properties.Kind) bool {
-	if kind == properties.KindAlways || kind == properties.KindSometimes {
-		return j.reduce && j.looked
-	}
-	// Where nothing is left to deliver, a dead letter can only be behind a live one.
-	return j.reduce && j.found
-}
-
-// ask evaluates property i in the state shown. A panic stops the search, and the
-// replay then reports it.
-func (j *judge[N, M]) ask(i int, flags memo.Flags) (marked, stop bool) {
-	p := &j.props[i]
+// Judge is part of [search.Judge]. A panic in a claim counts as a violation, and the replay
+// then reports it.
+func (j *judge) Judge(state []uint32, flags lts.Flags) (verdict search.Verdict) {
+	j.show(state)
+	j.flags = flags
+	j.situation.Rests, j.situation.Ends = flags.Rests(), flags.Ends()
+	j.observe(state, flags)
+	verdict = search.Verdict{Marks: j.marks[:0], NodesOnly: true}
+	i := 0
 	defer func() {
+		j.own.Asking(nil)
 		if recover() != nil {
-			j.panicked[i].Store(true)
-			stop = true
+			j.stop(&verdict, i)
 		}
+		j.marks = verdict.Marks
 	}()
-	switch {
-	case p.Kind == properties.KindSometimes:
-		return p.Goal(j.state), false
-	case p.Kind == properties.KindChain:
-		chain := j.cache.Exceeded(j.cells)
-		return false, chain >= 0 && j.cache.Chains[chain].Property == i
-	case p.Check == nil:
-		return false, flags&memo.Deferring != 0
+	for ; i < len(j.claims) && !verdict.Stop; i++ {
+		if j.places[i].Includes(flags.Rests(), flags.Ends()) && !j.met[i] {
+			j.judgeClaim(&verdict, i)
+		}
 	}
-	return false, p.Check(j.state) != nil
+	return verdict
+}
+
+func (j *judge) judgeClaim(verdict *search.Verdict, i int) {
+	j.looked, j.found = false, false
+	j.own.Asking(&j.claims[i].Subject)
+	violated := false
+	switch c := j.claims[i].Claim.(type) {
+	case monitor.Invariant:
+		violated = c.Judge(j.situation) != nil
+	case monitor.Chain:
+		violated = j.rules.Exceeded(j.slots) == i
+	case monitor.Witness:
+		if c.Goal(j.situation.State) {
+			verdict.Marks = append(verdict.Marks, search.Mark(i))
+		}
+	case monitor.Response:
+		if !c.Goal(j.situation.State) && !j.startsWithoutDebt(i) {
+			j.seen.restsUnmet[i].Store(true)
+		}
+	}
+	verdict.NodesOnly = verdict.NodesOnly && !j.looked
+	if violated || j.mayMissLetters(i) {
+		j.stop(verdict, i)
+	}
+}
+
+// stop ends the search because of claim i.
+func (j *judge) stop(verdict *search.Verdict, i int) {
+	verdict.Stop = true
+	if j.mayMissLetters(i) {
+		verdict.Marks = append(verdict.Marks, needsLetters(len(j.claims)))
+		return
+	}
+	verdict.Marks = append(verdict.Marks, violationOf(i, len(j.claims)))
+	j.publishViolation(j.claims[i].Name)
+}
+
+// mayMissLetters reports whether the claim just asked could have answered otherwise with
+// the dead letters in place. Where nothing is left to deliver, a dead letter can only be
+// behind a live one.
+func (j *judge) mayMissLetters(i int) bool {
+	return j.reduce && (j.found || j.looked && j.places[i] == monitor.Anywhere)
+}
+
+// startsWithoutDebt reports whether the state shown is the one that the search starts in,
+// and the goal of a response is not owed there.
+func (j *judge) startsWithoutDebt(i int) bool {
+	debtor := j.start.Monitors[i].(*monitor.Debtor)
+	return debtor.Debt != monitor.ForGood && !debtor.Owed && slices.Equal(j.slots, j.memo.Initial()[0])
 }

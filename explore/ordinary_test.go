@@ -236,9 +236,9 @@ func TestAnErrorInAMessageMayNotChange(t *testing.T) {
 		Init:    func(c *model.Context[error], n *error) { *n = &tally{}; c.Send(1, *n) },
 		Receive: func(_ *model.Context[error], _ *error, _ model.ID, m error) { fail(m) },
 	}
-	const words = "failures of the message some failures from node 1 to node 1 has changed since it was sent"
-	expectError(t, sys, words)
+	expectError(t, sys, "failures of", "neither the sender nor the receiver may change it")
 
+	const words = "failures of the message some failures from node 1 to node 1 has changed since it was sent"
 	sys.Receive = func(*model.Context[error], *error, model.ID, error) {}
 	sys.Actions = []model.Action[error, error]{{Name: "fail", Do: func(_ *model.Context[error], n *error) { fail(*n) }}}
 	if _, err := explore.Fuzz(t.Context(), sys, explore.Mix, explore.FuzzOptions{Runs: 50}); !strings.Contains(fmt.Sprint(err), words) {

@@ -6,6 +6,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/canvassmc/canvass/internal/monitor"
+	"github.com/canvassmc/canvass/internal/names"
+	"github.com/canvassmc/canvass/internal/sim"
 	"github.com/canvassmc/canvass/model"
 	"github.com/canvassmc/canvass/properties"
 	"github.com/canvassmc/canvass/trace"
@@ -31,16 +34,16 @@ var errAfterPanic = errors.New("no step can follow a panic")
 // If the trace has been updated, Replay first tries the counterexample that it used
 // to be. If that violates its property again, it returns that run and [ErrBugIsBack].
 func Replay[N, M any](sys model.System[N, M], t *trace.Trace, props ...properties.Property[N, M]) (*trace.Run, error) {
-	m, err := prepare(sys, props)
+	q, err := ask(sys, props)
 	if err != nil {
 		return nil, err
 	}
-	return replay(m, t, props)
+	return q.replay(t)
 }
 
-func replay[N, M any](m *model.Machine[N, M], t *trace.Trace, props []properties.Property[N, M]) (*trace.Run, error) {
+func (q question) replay(t *trace.Trace) (*trace.Run, error) {
 	whereExpected := func() string { return t.Where(len(t.Steps)) }
-	run, err := relapse(m, t, props)
+	run, err := q.relapse(t)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", whereExpected(), err)
 	}
@@ -51,24 +54,24 @@ func replay[N, M any](m *model.Machine[N, M], t *trace.Trace, props []properties
 
 	expect := t.Expect
 	if expect.Violated != "" {
-		expect.Violated, err = resolve(props, expect.Violated)
+		expect.Violated, err = q.resolve(expect.Violated)
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w: %w", whereExpected(), ErrStale, err)
 		}
-		props = named(props, expect.Violated)
+		q.claims = q.claims.Called(expect.Violated)
 	}
-	run, err = recordWhole(m, props, t.Steps, t.Loop)
+	run, err = q.recordWhole(q.claims, t.Steps, t.Loop)
 	run.Config = t.Config
 	if errors.Is(err, errAfterPanic) && run.Expect.Violated == Panic && expect.Violated != Panic {
 		err = nil // the panic is the news, and not the steps that it cut off
 	}
 	at := len(run.Steps)
 	switch {
-	case errors.Is(err, errOpenLoop):
+	case errors.Is(err, sim.ErrOpenLoop):
 		return run, fmt.Errorf("%s: %w: %w", t.Where(at-1), ErrStale, err)
-	case inapplicable(err), errors.Is(err, errAfterPanic):
+	case sim.Inapplicable(err), errors.Is(err, errAfterPanic):
 		return run, fmt.Errorf("%s: %w: at step %d, %q: %w\n%s",
-			t.Where(at), ErrStale, at+1, t.Steps[at].String(), err, enabledAfter(m, run.Steps))
+			t.Where(at), ErrStale, at+1, t.Steps[at].String(), err, q.enabledAfter(run.Steps))
 	case err != nil:
 		return nil, fmt.Errorf("%s: %w", t.Where(at), err)
 	case !expect.Allows(run.Expect):
@@ -79,13 +82,13 @@ func replay[N, M any](m *model.Machine[N, M], t *trace.Trace, props []properties
 
 // recordWhole is record, but goes on after a violation. The run's outcome is the
 // first violation.
-func recordWhole[N, M any](m *model.Machine[N, M], props []properties.Property[N, M], steps []model.Step, loop int) (*trace.Run, error) {
-	judged, err := record(m, props, steps, loop)
+func (q question) recordWhole(claims monitor.Claims, steps []model.Step, loop int) (*trace.Run, error) {
+	judged, err := sim.Record(q.machine, claims, steps, loop)
 	if err != nil || len(judged.Steps) == len(steps) {
 		return judged, err
 	}
 	// With no properties to violate, only a panic stops a run early.
-	whole, err := record(m, nil, steps, loop)
+	whole, err := sim.Record(q.machine, nil, steps, loop)
 	if err == nil && len(whole.Steps) < len(steps) {
 		err = errAfterPanic
 	}
@@ -97,37 +100,19 @@ func recordWhole[N, M any](m *model.Machine[N, M], props []properties.Property[N
 	return whole, err
 }
 
-// upToViolation returns a counterexample without the steps after its violation.
-func upToViolation(run *trace.Run) candidate {
-	c := candidate{steps: run.Steps, loop: run.Loop, property: run.Expect.Violated}
-	if run.Trailing > 0 {
-		c.steps = c.steps[:len(c.steps)-run.Trailing]
-		c.loop = 0
-	}
-	return c
-}
-
 // resolve returns the name of a property as the property spells it.
-func resolve[N, M any](props []properties.Property[N, M], name string) (string, error) {
-	names := []string{Panic}
-	for _, p := range props {
-		names = append(names, p.Name)
+func (q question) resolve(name string) (string, error) {
+	known := append([]string{Panic}, q.claims.Names()...)
+	if i := names.Find(known, name); i >= 0 {
+		return known[i], nil
 	}
-	if slices.Contains(names, name) {
-		return name, nil
-	}
-	for _, other := range names {
-		if strings.EqualFold(other, name) {
-			return other, nil
-		}
-	}
-	return "", fmt.Errorf("there is no property %q, only %s", name, strings.Join(slices.Compact(names), ", "))
+	return "", fmt.Errorf("there is no property %q, only %s", name, strings.Join(slices.Compact(known), ", "))
 }
 
 // enabledAfter lists the steps that could follow the given ones, for an error.
-func enabledAfter[N, M any](m *model.Machine[N, M], steps []model.Step) string {
+func (q question) enabledAfter(steps []model.Step) string {
 	const most = 40
-	enabled, err := enabledSteps(m, steps)
+	enabled, err := q.enabledSteps(steps)
 	if err != nil || len(enabled) == 0 {
 		return "nothing was enabled there"
 	}
@@ -143,23 +128,18 @@ func enabledAfter[N, M any](m *model.Machine[N, M], steps []model.Step) string {
 
 // Enabled returns the steps that sys can take after the given ones.
 func Enabled[N, M any](sys model.System[N, M], after []model.Step) ([]model.Step, error) {
-	m, err := model.NewMachine(sys)
+	q, err := ask(sys, nil)
 	if err != nil {
 		return nil, err
 	}
-	return enabledSteps(m, after)
+	return q.enabledSteps(after)
 }
 
-func enabledSteps[N, M any](m *model.Machine[N, M], after []model.Step) ([]model.Step, error) {
-	r := newRunner(m, nil)
-	err := r.play(after, 0)
-	if err != nil || r.violation != nil {
+func (q question) enabledSteps(after []model.Step) ([]model.Step, error) {
+	r := sim.NewRunner(q.machine, nil)
+	err := r.Play(after, 0)
+	if err != nil || r.Violation != nil {
 		return nil, err
 	}
-	enabled, err := r.world.Enabled()
-	var steps []model.Step
-	for _, e := range enabled {
-		steps = append(steps, e.Step)
-	}
-	return steps, err
+	return r.Enabled()
 }

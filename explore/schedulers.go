@@ -1,10 +1,11 @@
 package explore
 
 import (
-	"math"
-	"math/bits"
 	"math/rand/v2"
 
+	"github.com/canvassmc/canvass/internal/host"
+	"github.com/canvassmc/canvass/internal/node"
+	"github.com/canvassmc/canvass/internal/random"
 	"github.com/canvassmc/canvass/model"
 )
 
@@ -23,123 +24,53 @@ type Scheduler[N, M any] interface {
 	Choose(options int) int
 }
 
+// Mix is the default scheduler. Its first few runs are [Uniform], which finds an
+// easy bug as soon as anything. After that, most runs retrace an earlier one up to
+// a rare combination of field values, and go on as [Biased], [POS] or [PCT] would.
+func Mix[N, M any]() Scheduler[N, M] { return typed[N, M]{random.Mix()} }
+
 // Uniform gives each event, and each option, the same chance.
-func Uniform[N, M any]() Scheduler[N, M] { return &uniform[N, M]{} }
-
-type uniform[N, M any] struct{ *rand.Rand }
-
-func (u *uniform[N, M]) Begin(r *rand.Rand, _ model.State[N, M]) { u.Rand = r }
-func (u *uniform[N, M]) Next(events []*model.Event[M]) int       { return u.IntN(len(events)) }
-func (u *uniform[N, M]) Choose(options int) int                  { return u.IntN(options) }
-
-// scramble maps two numbers to one that looks random.
-func scramble(a, b uint64) uint64 {
-	hi, lo := bits.Mul64(a^0x2d358dccaa6c78a5, b^0x8bb84b93962eacc9)
-	hi, lo = bits.Mul64(hi^0x4b33a62ed433d4a3, lo^0x4d5a2da51de1aa47)
-	return hi ^ lo
-}
-
-// best returns the index of the event with the highest priority.
-func best[M any](events []*model.Event[M], priority func(*model.Event[M]) uint64) (index int) {
-	var top uint64
-	for i, e := range events {
-		if p := priority(e); p > top {
-			index, top = i, p
-		}
-	}
-	return index
-}
-
-func zeroed[T any](s []T, n int) []T { return append(s[:0], make([]T, n)...) }
+func Uniform[N, M any]() Scheduler[N, M] { return typed[N, M]{random.Uniform()} }
 
 // PCT is probabilistic concurrency testing (Burckhardt and others, 2010), with a
 // node for a thread: nodes get random priorities, the highest that can step does,
 // and at a few random steps that node drops to the bottom.
-func PCT[N, M any]() Scheduler[N, M] { return &pct[N, M]{} }
-
-type pct[N, M any] struct {
-	uniform[N, M]
-	priority []uint32
-	bottom   uint32
-	period   int // the mean steps between drops
-}
-
-func (p *pct[N, M]) Begin(r *rand.Rand, state model.State[N, M]) {
-	p.Rand, p.bottom, p.period = r, math.MaxInt32, state.Len()<<r.IntN(4)+1
-	p.priority = zeroed(p.priority, state.Len()+1)
-	for i := range p.priority {
-		p.priority[i] = r.Uint32() | 1<<31
-	}
-}
-
-func (p *pct[N, M]) Next(events []*model.Event[M]) int {
-	i := best(events, func(e *model.Event[M]) uint64 { return uint64(p.priority[e.Node])<<32 | uint64(p.Uint32()) })
-	if p.IntN(p.period) == 0 {
-		p.priority[events[i].Node], p.bottom = p.bottom, p.bottom-1
-	}
-	return i
-}
+func PCT[N, M any]() Scheduler[N, M] { return typed[N, M]{random.PCT()} }
 
 // POS is partial-order sampling (Yuan, Yang and Gu, 2018): each event gets a random
 // priority, the highest happens, and those of the same node draw again.
-func POS[N, M any]() Scheduler[N, M] { return &pos[N, M]{} }
+func POS[N, M any]() Scheduler[N, M] { return typed[N, M]{random.POS()} }
 
-type pos[N, M any] struct {
-	uniform[N, M]
-	draw []uint64 // the seed of each node's priorities
-}
-
-func (p *pos[N, M]) Begin(r *rand.Rand, state model.State[N, M]) {
-	p.Rand, p.draw = r, zeroed(p.draw, state.Len()+1)
-	for i := range p.draw {
-		p.draw[i] = r.Uint64()
-	}
-}
-
-func (p *pos[N, M]) Next(events []*model.Event[M]) int {
-	i := best(events, func(e *model.Event[M]) uint64 {
-		subject := e.Action
-		if e.Envelope != nil {
-			subject = e.Envelope.Serial()
-		}
-		return scramble(p.draw[e.Node], uint64(subject)<<8|uint64(e.Kind))
-	})
-	p.draw[events[i].Node] = p.Uint64()
-	return i
-}
+// Biased gives each run a temper of its own: actions may be rare or eager, some
+// messages may be slow wherever they are sent, and choices may lean, so that
+// nodes contend for the same thing or split into two camps.
+func Biased[N, M any]() Scheduler[N, M] { return typed[N, M]{random.Biased()} }
 
 // Script returns a scheduler that starts each run with the given decisions, each
 // modulo the number of ways to go, and leaves the rest to another.
 func Script[N, M any](decisions []int, then Scheduler[N, M]) Scheduler[N, M] {
-	return &script[N, M]{Scheduler: then, all: decisions}
+	return typed[N, M]{random.Script(decisions, eraseScheduler(then))}
 }
 
-type script[N, M any] struct {
-	Scheduler[N, M]
-	all, rest []int
+// typed is a scheduler of the engine's, as users see it.
+type typed[N, M any] struct{ random.Scheduler }
+
+func (t typed[N, M]) Begin(r *rand.Rand, s model.State[N, M]) { t.Scheduler.Begin(r, host.State(s)) }
+func (t typed[N, M]) Next(events []*model.Event[M]) int {
+	return t.Scheduler.Next(node.ErasedEvents(events))
 }
 
-func (s *script[N, M]) Begin(r *rand.Rand, state model.State[N, M]) {
-	s.rest = s.all
-	s.Scheduler.Begin(r, state)
+// erased is a scheduler of the user's, as the engine sees it.
+type erased[N, M any] struct{ Scheduler[N, M] }
+
+func (e erased[N, M]) Begin(r *rand.Rand, s host.State) { e.Scheduler.Begin(r, model.State[N, M](s)) }
+func (e erased[N, M]) Next(events []*node.Event) int {
+	return e.Scheduler.Next(node.TypedEvents[M](events))
 }
 
-func (s *script[N, M]) take(ways int) int {
-	d := uint(s.rest[0])
-	s.rest = s.rest[1:]
-	return int(d % uint(ways))
-}
-
-func (s *script[N, M]) Next(events []*model.Event[M]) int {
-	if len(s.rest) > 0 {
-		return s.take(len(events))
+func eraseScheduler[N, M any](s Scheduler[N, M]) random.Scheduler {
+	if ours, ok := s.(typed[N, M]); ok {
+		return ours.Scheduler
 	}
-	return s.Scheduler.Next(events)
-}
-
-func (s *script[N, M]) Choose(options int) int {
-	if len(s.rest) > 0 {
-		return s.take(options)
-	}
-	return s.Scheduler.Choose(options)
+	return erased[N, M]{s}
 }

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/canvassmc/canvass/internal/monitor"
+	"github.com/canvassmc/canvass/internal/sim"
 	"github.com/canvassmc/canvass/model"
 	"github.com/canvassmc/canvass/properties"
 	"github.com/canvassmc/canvass/trace"
@@ -20,20 +22,24 @@ func Update[N, M any](sys model.System[N, M], t *trace.Trace, props ...propertie
 	if t.Path == "" {
 		return "", errors.New("the trace has no Path, so there is no file to update")
 	}
-	m, err := prepare(sys, props)
+	q, err := ask(sys, props)
 	if err != nil {
 		return "", err
 	}
-	_, err = replay(m, t, props)
+	return q.update(t)
+}
+
+func (q question) update(t *trace.Trace) (string, error) {
+	_, err := q.replay(t)
 	outOfDate := errors.Is(err, ErrStale) || errors.Is(err, ErrOutcome)
 	if !outOfDate || errors.Is(err, ErrBugIsBack) {
 		return "", err
 	}
-	left, err := whatApplies(m, t)
+	left, err := q.whatApplies(t)
 	if err != nil {
 		return "", fmt.Errorf("%s: %w", t.Path, err)
 	}
-	outcome, err := outcomeOf(m, props, left, t.Expect)
+	outcome, err := q.outcomeOf(left, t.Expect)
 	if err != nil {
 		return "", fmt.Errorf("%s: %w", t.Path, err)
 	}
@@ -56,14 +62,14 @@ type remnant struct {
 	dropped []int // indexes in the trace's steps
 }
 
-func whatApplies[N, M any](m *model.Machine[N, M], t *trace.Trace) (remnant, error) {
+func (q question) whatApplies(t *trace.Trace) (remnant, error) {
 	var left remnant
-	r := newRunner(m, nil)
-	if err := r.reset(); err != nil {
+	r := sim.NewRunner(q.machine, nil)
+	if err := r.Restart(); err != nil {
 		return left, err
 	}
 	for i, step := range t.Steps {
-		taken, err := r.takeIfItApplies(step, left.steps)
+		taken, err := takeIfItApplies(r, step, left.steps)
 		if err != nil {
 			return left, err
 		}
@@ -79,8 +85,8 @@ func whatApplies[N, M any](m *model.Machine[N, M], t *trace.Trace) (remnant, err
 	if left.loop == 0 {
 		return left, nil
 	}
-	err := r.play(left.steps, left.loop)
-	if errors.Is(err, errOpenLoop) {
+	err := r.Play(left.steps, left.loop)
+	if errors.Is(err, sim.ErrOpenLoop) {
 		left.loop = 0
 		return left, nil
 	}
@@ -89,47 +95,45 @@ func whatApplies[N, M any](m *model.Machine[N, M], t *trace.Trace) (remnant, err
 
 // takeIfItApplies takes a step, or else leaves the runner where the steps so far led.
 // The runner must have no properties, so that its only violation is a panic.
-func (r *runner[N, M]) takeIfItApplies(step model.Step, soFar []model.Step) (taken bool, err error) {
-	if r.violation != nil {
+func takeIfItApplies(r *sim.Runner, step model.Step, soFar []model.Step) (taken bool, err error) {
+	if r.Violation != nil {
 		return false, nil
 	}
-	err = r.took(r.world.Apply(step))
+	err = r.Took(r.Apply(step))
 	switch {
-	case errors.Is(err, model.ErrDisabled):
+	case errors.Is(err, sim.ErrDisabled):
 		return false, nil
-	case inapplicable(err):
+	case sim.Inapplicable(err):
 		// The handler has run, and only starting again undoes that.
-		return false, r.play(soFar, 0)
+		return false, r.Play(soFar, 0)
 	}
 	// A guard that panics gives no error, and no step either.
-	return r.steps > len(soFar), err
+	return r.Steps > len(soFar), err
 }
 
 // outcomeOf returns what a remnant should expect. If it still violates the property
 // that its trace expected, that is kept, whatever else it violates.
-func outcomeOf[N, M any](m *model.Machine[N, M], props []properties.Property[N, M], left remnant, expected trace.Outcome) (trace.Outcome, error) {
-	if name, unknown := resolve(props, expected.Violated); unknown == nil {
-		run, err := record(m, named(props, name), left.steps, left.loop)
+func (q question) outcomeOf(left remnant, expected trace.Outcome) (trace.Outcome, error) {
+	if name, unknown := q.resolve(expected.Violated); unknown == nil {
+		run, err := sim.Record(q.machine, q.claims.Called(name), left.steps, left.loop)
 		if err != nil || run.Expect.Violated != "" {
 			return run.Expect, err
 		}
 	}
-	run, err := record(m, props, left.steps, left.loop)
+	run, err := sim.Record(q.machine, q.claims, left.steps, left.loop)
 	return run.Expect, err
 }
 
 // relapse returns a run in which an updated trace violates a property that it used
 // to, or nil if there is none.
-func relapse[N, M any](m *model.Machine[N, M], t *trace.Trace, props []properties.Property[N, M]) (*trace.Run, error) {
+func (q question) relapse(t *trace.Trace) (*trace.Run, error) {
 	for _, former := range t.Former() {
-		names := guarded(props, t, former)
-		judged := slices.DeleteFunc(slices.Clone(props), func(p properties.Property[N, M]) bool {
-			return !slices.Contains(names, p.Name)
-		})
+		names := q.guarded(t, former)
+		judged := q.claims.Called(names...)
 		// A struck step that applies again may also lead the run away from the bug, so
 		// the steps are tried both with those and without.
 		for _, version := range []*trace.Trace{former, t} {
-			run, err := recordWhatApplies(m, judged, version)
+			run, err := q.recordWhatApplies(judged, version)
 			if err != nil {
 				return nil, err
 			}
@@ -143,27 +147,23 @@ func relapse[N, M any](m *model.Machine[N, M], t *trace.Trace, props []propertie
 
 // guarded returns the names of the properties that a former counterexample of t must
 // not violate. That is its own property, if there still is one of that name.
-func guarded[N, M any](props []properties.Property[N, M], t, former *trace.Trace) []string {
-	if name, err := resolve(props, former.Expect.Violated); err == nil {
+func (q question) guarded(t, former *trace.Trace) []string {
+	if name, err := q.resolve(former.Expect.Violated); err == nil {
 		return []string{name}
 	}
 	if t.Expect.Violated != "" {
 		return nil
 	}
 	// The property may have been renamed, and the trace should violate none.
-	var names []string
-	for _, p := range props {
-		names = append(names, p.Name)
-	}
-	return names
+	return q.claims.Names()
 }
 
 // recordWhatApplies records the remnant of a trace. A former counterexample is run
 // so, because it also has steps that were struck for changes other than the fix.
-func recordWhatApplies[N, M any](m *model.Machine[N, M], props []properties.Property[N, M], t *trace.Trace) (*trace.Run, error) {
-	left, err := whatApplies(m, t)
+func (q question) recordWhatApplies(claims monitor.Claims, t *trace.Trace) (*trace.Run, error) {
+	left, err := q.whatApplies(t)
 	if err != nil {
 		return nil, err
 	}
-	return recordWhole(m, props, left.steps, left.loop)
+	return q.recordWhole(claims, left.steps, left.loop)
 }

@@ -1,17 +1,8 @@
-// Package model says what a message-passing system is and what one step of it
-// does.
+// Package model is for describing a message-passing protocol.
 //
-// To describe a protocol, fill in a [System]; its handlers act through a
-// [Context], and properties read a [State]. The rest of the package serves
-// schedulers: a [World] takes steps in place, and a [Machine] lists what one
-// node can do next.
+// Fill in a [System] with the handlers of its nodes. They act through a [Context], and
+// properties read a [State]. Package explore, or one of its test packages, then checks it.
 package model
-
-import (
-	"errors"
-	"fmt"
-	"strings"
-)
 
 // An ID names a node. Nodes are numbered from 1, so the zero ID is nobody.
 type ID int
@@ -95,26 +86,4 @@ type Look struct {
 	Label  string // a word or two under its number
 	Group  ID     // nodes of one group share a colour; if 0, the parent's group
 	Parent ID     // drawn as an edge of a tree
-}
-
-func (s *System[N, M]) validate() error {
-	switch {
-	case s.Nodes < 1 || s.Nodes > MaxNodes:
-		return fmt.Errorf("a system has from 1 to %d nodes, not %d", MaxNodes, s.Nodes)
-	case s.Crashes < 0 || s.Crashes > MaxCrashes:
-		return fmt.Errorf("a system has from 0 to %d crashes, not %d", MaxCrashes, s.Crashes)
-	case s.Bound.Name == "" && (s.Bound.Node != nil || s.Bound.State != nil):
-		return errors.New("the bound needs a Name, for verdicts to cite")
-	}
-	named := map[string]bool{}
-	for i, a := range s.Actions {
-		switch {
-		case strings.TrimSpace(a.Name) == "" || a.Do == nil:
-			return fmt.Errorf("action %d needs a Name and a Do", i+1)
-		case named[a.Name]:
-			return fmt.Errorf("two actions are named %q", a.Name)
-		}
-		named[a.Name] = true
-	}
-	return nil
 }

@@ -13,83 +13,66 @@ package properties
 import (
 	"fmt"
 
+	"github.com/canvassmc/canvass/internal/monitor"
+	"github.com/canvassmc/canvass/internal/node"
 	"github.com/canvassmc/canvass/model"
 )
 
-// Kind tells the properties apart by the function that made them.
-type Kind int
+// A Property is a named claim. Make one with a function of this package. Its field Name
+// is what verdicts and traces call it, and properties that share a name get one verdict.
+type Property[N, M any] monitor.Property
 
-// The kinds of property.
-const (
-	KindAlways Kind = iota + 1
-	KindAtEnd
-	KindTerminates
-	KindSometimes
-	KindEventually
-	KindEventuallyAlways
-	KindLeadsTo
-	KindCost
-	KindChain
-	KindAtRest
-)
+func invariant[N, M any](name string, where monitor.Place, check func(model.State[N, M]) error) Property[N, M] {
+	return Property[N, M](monitor.New(name, monitor.Invariant{Where: where, Check: node.EraseState(check)}))
+}
 
-// A Property is a named claim. Make one with a function of this package; its
-// fields are for schedulers to read. Properties that share a name get one
-// verdict.
-type Property[N, M any] struct {
-	Name string
-	Kind Kind
-
-	Check   func(model.State[N, M]) error
-	Trigger func(model.State[N, M]) bool
-	Goal    func(model.State[N, M]) bool
-	Cost    Cost[M]
-	Link    func(M) Link
-	Limit   int
+func response[N, M any](name string, debt monitor.Debt, trigger, goal func(model.State[N, M]) bool) Property[N, M] {
+	return Property[N, M](monitor.New(name, monitor.Response{Debt: debt, Trigger: node.EraseState(trigger), Goal: node.EraseState(goal)}))
 }
 
 // Always claims that check returns nil in every state. Its error says who broke
 // the claim and why.
 func Always[N, M any](name string, check func(model.State[N, M]) error) Property[N, M] {
-	return Property[N, M]{Name: name, Kind: KindAlways, Check: check}
+	return invariant(name, monitor.Anywhere, check)
 }
 
 // AtEnd claims that check returns nil in every state where a run ends.
 func AtEnd[N, M any](name string, check func(model.State[N, M]) error) Property[N, M] {
-	return Property[N, M]{Name: name, Kind: KindAtEnd, Check: check}
+	return invariant(name, monitor.AtEnd, check)
 }
 
 // AtRest claims that check returns nil in every state where a run is at rest, as in
 // "once the network is quiet, the replicas agree".
 func AtRest[N, M any](name string, check func(model.State[N, M]) error) Property[N, M] {
-	return Property[N, M]{Name: name, Kind: KindAtRest, Check: check}
+	return invariant(name, monitor.AtRest, check)
 }
 
 // Terminates claims that every run ends, however unfair, in a state where check
 // returns nil. A nil check accepts any end at which no message is left deferred.
 func Terminates[N, M any](name string, check func(model.State[N, M]) error) Property[N, M] {
-	return Property[N, M]{Name: name, Kind: KindTerminates, Check: check}
+	endsWell := monitor.Invariant{Where: monitor.AtEnd, Check: node.EraseState(check), NoJam: check == nil}
+	return Property[N, M](monitor.New(name, monitor.Finite{}, endsWell))
 }
 
 // Sometimes claims that some run reaches a state where goal holds. It guards
 // against a model that passes because nothing happens in it.
 func Sometimes[N, M any](name string, goal func(model.State[N, M]) bool) Property[N, M] {
-	return Property[N, M]{Name: name, Kind: KindSometimes, Goal: goal}
+	return Property[N, M](monitor.New(name, monitor.Witness{Goal: node.EraseState(goal)}))
 }
 
 // Eventually claims that every run reaches a state where goal holds.
 func Eventually[N, M any](name string, goal func(model.State[N, M]) bool) Property[N, M] {
-	return Property[N, M]{Name: name, Kind: KindEventually, Goal: goal}
+	return response(name, monitor.FromStart, nil, goal)
 }
 
 // EventuallyAlways claims that in every run goal holds from some point on.
 func EventuallyAlways[N, M any](name string, goal func(model.State[N, M]) bool) Property[N, M] {
-	return Property[N, M]{Name: name, Kind: KindEventuallyAlways, Goal: goal}
+	return response(name, monitor.ForGood, nil, goal)
 }
 
 // LeadsTo claims that whenever trigger holds, goal holds then or later.
 func LeadsTo[N, M any](name string, trigger, goal func(model.State[N, M]) bool) Property[N, M] {
-	return Property[N, M]{Name: name, Kind: KindLeadsTo, Trigger: trigger, Goal: goal}
+	return response(name, monitor.OnTrigger, trigger, goal)
 }
 
 // A Cost prices a step by its event and what it sent. It is never negative.
@@ -101,7 +84,13 @@ func Messages[M any](_ model.Event[M], sent []*model.Envelope[M]) int { return l
 
 // CostAtMost claims that no run costs more than limit.
 func CostAtMost[N, M any](name string, limit int, cost Cost[M]) Property[N, M] {
-	return Property[N, M]{Name: name, Kind: KindCost, Cost: cost, Limit: limit}
+	claim := monitor.Budget{Limit: limit}
+	if cost != nil {
+		claim.Cost = func(e node.Event, sent []*node.Envelope) int {
+			return cost(node.TypedEvent[M](e), node.TypedEnvelopes[M](sent))
+		}
+	}
+	return Property[N, M](monitor.New(name, claim))
 }
 
 // Link is the place of a message in a chain of cause and effect.
@@ -109,35 +98,26 @@ type Link int
 
 // The places of a message.
 const (
-	Continues Link = iota // it joins the chain of the message being handled, if any
-	Opens                 // it starts a chain of its own
-	Apart                 // it is in no chain
+	Continues = Link(monitor.Continues) // it joins the chain of the message being handled, if any
+	Opens     = Link(monitor.Opens)     // it starts a chain of its own
+	Apart     = Link(monitor.Apart)     // it is in no chain
 )
 
 // ChainAtMost claims that no chain has more than limit messages, where a chain
 // is a message that opens one and all that this causes. Of equal messages on
 // one link, the oldest is taken to arrive first.
 func ChainAtMost[N, M any](name string, limit int, link func(M) Link) Property[N, M] {
-	return Property[N, M]{Name: name, Kind: KindChain, Link: link, Limit: limit}
+	claim := monitor.Chain{Limit: limit}
+	if link != nil {
+		claim.Link = func(e *node.Envelope) monitor.Link { return monitor.Link(link(node.TypedEnvelope[M](e).Msg)) }
+	}
+	return Property[N, M](monitor.New(name, claim))
 }
 
-// Liveness reports whether p is judged under fairness.
-func (p *Property[N, M]) Liveness() bool {
-	return p.Kind == KindEventually || p.Kind == KindEventuallyAlways || p.Kind == KindLeadsTo
-}
-
-// Blame is an error that points at nodes, which a trace then marks.
-type Blame struct {
-	Reason string
-	Nodes  []model.ID
-}
-
-func (b *Blame) Error() string { return b.Reason }
-
-// Errorf formats a [Blame] that points at each [model.ID] among its arguments,
-// alone or in a slice.
+// Errorf formats an error that points at each [model.ID] among its arguments, alone or
+// in a slice. A trace marks those nodes.
 func Errorf(format string, args ...any) error {
-	b := &Blame{Reason: fmt.Sprintf(format, args...)}
+	b := &monitor.Blame{Reason: fmt.Sprintf(format, args...)}
 	for _, arg := range args {
 		switch arg := arg.(type) {
 		case model.ID:

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"unicode/utf8"
 
+	"github.com/canvassmc/canvass/internal/value"
 	"github.com/canvassmc/canvass/model"
 )
 
@@ -204,7 +205,7 @@ func (c *chart) partner(number int) model.ID {
 }
 
 func caption(step model.Step) string {
-	name := model.Printable(step.Name)
+	name := value.Printable(step.Name)
 	switch step.Kind {
 	case model.Duplicate:
 		return "copy of " + name

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/canvassmc/canvass/model"
+	"github.com/canvassmc/canvass/internal/value"
 )
 
 // A part is what some lines of a file give. The parts are in the order of a file
@@ -107,7 +107,7 @@ func (t *Trace) format(p part) []string {
 func (t *Trace) formatComment() []string {
 	var texts []string
 	for text := range strings.Lines(t.Comment) {
-		texts = append(texts, "# "+model.Printable(strings.TrimSpace(text)))
+		texts = append(texts, "# "+value.Printable(strings.TrimSpace(text)))
 	}
 	return texts
 }

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/canvassmc/canvass/internal/value"
 	"github.com/canvassmc/canvass/model"
 )
 
@@ -25,7 +26,7 @@ func (r *Run) Mermaid() []byte {
 		if i == len(r.Steps)-r.Loop {
 			line("loop for ever")
 		}
-		name := mermaidText(model.Printable(step.Name))
+		name := mermaidText(value.Printable(step.Name))
 		switch step.Kind {
 		case model.Deliver, model.Duplicate:
 			line("n%d->>n%d: %d. %s", step.From, step.Node, i+1, name)

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/canvassmc/canvass/internal/value"
 	"github.com/canvassmc/canvass/model"
 )
 
@@ -65,7 +66,7 @@ func (r *Run) Headline() string {
 	if r.Loop > 0 {
 		steps = fmt.Sprintf("%s, then a loop of %d", count(len(r.Steps)-r.Loop, "step"), r.Loop)
 	}
-	property := model.Printable(r.Expect.Violated)
+	property := value.Printable(r.Expect.Violated)
 	switch {
 	case property != "" && r.Trailing > 0:
 		return fmt.Sprintf("%s is violated after %s (the run has %s)", property, count(r.violatingStep(), "step"), steps)
@@ -82,7 +83,7 @@ func (r *Run) goesOnAfterViolation(i int) bool { return i == r.violatingStep() }
 
 // violationMark is put between the violation and the steps that follow it.
 func (r *Run) violationMark() string {
-	return model.Printable(r.Expect.Violated) + " is violated here, and the run goes on"
+	return value.Printable(r.Expect.Violated) + " is violated here, and the run goes on"
 }
 
 // Effects returns what a frame changed and sent, in words.

@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/canvassmc/canvass/internal/value"
 	"github.com/canvassmc/canvass/model"
 )
 
@@ -76,7 +77,7 @@ func (t *Trace) System() string {
 		s += ", up to " + count(t.Crashes, "crash")
 	}
 	if t.Protocol != "" {
-		s = model.Printable(t.Protocol) + ": " + s
+		s = value.Printable(t.Protocol) + ": " + s
 	}
 	return s
 }

@@ -9,7 +9,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"github.com/canvassmc/canvass/model"
+	"github.com/canvassmc/canvass/internal/value"
 )
 
 // split cuts a line into words, at spaces and commas, except in "1,3". A word is
@@ -70,7 +70,7 @@ func startsWithDigit(s string) bool { return s != "" && '0' <= s[0] && s[0] <= '
 // word returns s as it is if it reads back as one word, and otherwise quoted.
 func word(s string) string {
 	words, _, err := split(s)
-	if err == nil && len(words) == 1 && words[0] == s && s == model.Printable(s) {
+	if err == nil && len(words) == 1 && words[0] == s && s == value.Printable(s) {
 		return s
 	}
 	return strconv.Quote(s)

@@ -2,149 +2,138 @@ package graph
 
 import "slices"
 
-// A Duty says how the edges with one label bear on weak fairness. A loop is fair
-// if each duty is discharged on it, or is not pending at some vertex of it.
+// A Duty says how the edges with one label bear on weak fairness. A loop is fair if
+// each duty is discharged by one of its edges, or is not pending at one of its
+// vertices.
 type Duty struct {
-	ID      uint32 // the duty that such an edge discharges, or None
-	Pending bool   // the duty is pending where such an edge starts
+	ID      uint32 // the duty that such an edge discharges, numbered from 0, or None
+	Pending bool   // the duty is pending where such an edge starts; false for None
 }
 
-// A Claim is a liveness property. Its slices are indexed by vertex.
-type Claim struct {
-	// Goal must hold sooner or later: after each Trigger, and after the start if
-	// it is Owed there.
-	Goal, Trigger []bool
-	Owed          bool
-	// Stable asks instead that Goal hold from some point on.
-	Stable bool
-	// End marks the vertices where a run may stop.
-	End []bool
-	// Duties is indexed by label. If it is nil, every loop is fair.
-	Duties []Duty
-}
-
-// Refute returns a run that breaks the claim, with a shortest stem, or nil.
-func (g *Graph) Refute(c Claim) *Lasso {
-	f := &fairness{Graph: g, duties: c.Duties}
-	excluded := c.Goal
-	if c.Stable {
-		excluded = nil
-	}
-	looping := make([]bool, g.Len())
-	f.Components(excluded, func(members, component []uint32) {
-		if f.component = component; f.hasFairLoop(members) {
-			for _, v := range members {
-				looping[v] = true
-			}
-		}
-	})
-	stem, v, ok := g.routeToDebt(c, func(v uint32) bool { return !c.Goal[v] && (c.End[v] || looping[v]) })
-	switch {
-	case !ok:
-		return nil
-	case c.End[v]:
-		return g.lasso(stem, nil)
-	}
-	return g.lasso(stem, f.loop(v))
-}
-
-// routeToDebt returns a shortest way to a vertex that matches, at which the goal of
-// the claim is still owed.
-func (g *Graph) routeToDebt(c Claim, match func(v uint32) bool) (edges []uint32, v uint32, ok bool) {
-	owed := func(before bool, v uint32) bool {
-		return c.Stable || (before || c.Trigger != nil && c.Trigger[v]) && !c.Goal[v]
-	}
-	return g.route(place{0, owed(c.Owed, 0)},
-		func(from place, e uint32) (bool, bool) { return owed(from.bit, g.To[e]), true },
-		func(p place) bool { return p.bit && match(p.v) })
-}
-
-// Cut returns how many steps go beyond the bound while the goal of the claim is
-// owed, and a shortest run that ends with such a step.
-func (g *Graph) Cut(c Claim) (count int, run *Lasso) {
-	isCut := func(e uint32) bool { return g.To[e] == None }
-	stem, v, ok := g.routeToDebt(c, func(v uint32) bool { return g.firstEdge(v, isCut) != None })
-	if !ok {
-		return 0, nil
-	}
-	// A way to nowhere passes every vertex at which the goal can be owed.
-	g.routeToDebt(c, func(v uint32) bool {
-		for e := g.First[v]; e < g.First[v+1]; e++ {
-			if isCut(e) {
-				count++
-			}
-		}
-		return false
-	})
-	return count, g.lasso(append(stem, g.firstEdge(v, isCut)), nil)
-}
-
+// fairness finds the fair loops of a graph.
+//
+// A vertex relieves a duty if the duty is not pending there, or if an edge from there
+// discharges it and stays within the component. Going further never makes a loop less
+// fair, so a component has a fair loop if it has any, and some member relieves each
+// duty.
 type fairness struct {
 	*Graph
-	duties    []Duty
-	component []uint32
+	duties []Duty // by label; nil if every loop is fair
+
+	// These are working space for hasLoop.
+	unmet   []uint32 // the duties that no member so far relieves
+	stuckAt []uint32 // by duty, the last vertex found not to relieve it, or None
 }
 
-func (f *fairness) inner(v, e uint32) bool {
-	return f.To[e] != None && f.component[f.To[e]] == f.component[v]
+func newFairness(g *Graph, duties []Duty) *fairness {
+	count := 0
+	for _, d := range duties {
+		if d.ID != None {
+			count = max(count, int(d.ID)+1)
+		}
+	}
+	return &fairness{Graph: g, duties: duties, stuckAt: slices.Repeat([]uint32{None}, count)}
 }
 
-func (f *fairness) pendingAt(v uint32) (ids []uint32) {
-	for e := f.First[v]; e < f.First[v+1] && f.duties != nil; e++ {
-		if d := f.duties[f.Via[e]]; d.Pending && !slices.Contains(ids, d.ID) {
+func (f *fairness) dutyOf(edge uint32) Duty { return f.duties[f.Via[edge]] }
+
+// hasLoop reports whether the members of a component have a fair loop.
+func (f *fairness) hasLoop(members, component []uint32) bool {
+	first := members[0]
+	if f.firstEdge(first, func(e uint32) bool { return f.staysWithin(component, first, e) }) == None {
+		return false
+	}
+	// With each duty listed once, the list is never longer than the edges of the
+	// member before, which keeps the time linear.
+	f.unmet = f.appendPending(f.unmet[:0], first)
+	slices.Sort(f.unmet)
+	f.unmet = slices.Compact(f.unmet)
+	for _, v := range members {
+		if len(f.unmet) == 0 {
+			break
+		}
+		f.markStuck(v, component)
+		f.unmet = slices.DeleteFunc(f.unmet, func(id uint32) bool { return f.stuckAt[id] != v })
+	}
+	return len(f.unmet) == 0
+}
+
+// appendPending appends the duties that are pending at v, once for each edge that
+// makes them so.
+func (f *fairness) appendPending(ids []uint32, v uint32) []uint32 {
+	if f.duties == nil {
+		return ids
+	}
+	for e := f.First[v]; e < f.First[v+1]; e++ {
+		if d := f.dutyOf(e); d.Pending {
 			ids = append(ids, d.ID)
 		}
 	}
 	return ids
 }
 
-func (f *fairness) pending(v, id uint32) bool {
-	return f.firstEdge(v, func(e uint32) bool { return f.duties[f.Via[e]] == Duty{id, true} }) != None
-}
-
-// discharge returns an edge from v that stays in its component and discharges
-// the duty, or None.
-func (f *fairness) discharge(v, id uint32) uint32 {
-	return f.firstEdge(v, func(e uint32) bool { return f.duties[f.Via[e]].ID == id && f.inner(v, e) })
-}
-
-func (f *fairness) relieves(v, id uint32) bool {
-	return !f.pending(v, id) || f.discharge(v, id) != None
-}
-
-// hasFairLoop needs to look only at the loop through the whole component, since
-// going further never makes a loop less fair.
-func (f *fairness) hasFairLoop(members []uint32) bool {
-	first := members[0]
-	if f.firstEdge(first, func(e uint32) bool { return f.inner(first, e) }) == None {
-		return false
-	}
-	for _, id := range f.pendingAt(first) {
-		if !slices.ContainsFunc(members, func(v uint32) bool { return f.relieves(v, id) }) {
-			return false
+// markStuck makes stuckAt[id] equal v for just those duties that v does not relieve.
+func (f *fairness) markStuck(v uint32, component []uint32) {
+	for e := f.First[v]; e < f.First[v+1]; e++ {
+		if d := f.dutyOf(e); d.Pending {
+			f.stuckAt[d.ID] = v
 		}
 	}
-	return true
+	for e := f.First[v]; e < f.First[v+1]; e++ {
+		if d := f.dutyOf(e); d.ID != None && f.staysWithin(component, v, e) {
+			f.stuckAt[d.ID] = None
+		}
+	}
 }
 
-// loop returns the edges of a fair loop through start.
-func (f *fairness) loop(start uint32) (edges []uint32) {
-	at := start
-	for _, id := range f.pendingAt(start) {
-		if slices.ContainsFunc(edges, func(e uint32) bool { return f.duties[f.Via[e]].ID == id || !f.pending(f.To[e], id) }) {
-			continue
-		}
-		var leg []uint32
-		leg, at, _ = f.path(at, f.inner, func(v uint32) bool { return f.relieves(v, id) })
-		if edges = append(edges, leg...); f.pending(at, id) {
-			e := f.discharge(at, id)
-			edges, at = append(edges, e), f.To[e]
+func (f *fairness) isPending(v, id uint32) bool {
+	return f.firstEdge(v, func(e uint32) bool { return f.dutyOf(e) == Duty{ID: id, Pending: true} }) != None
+}
+
+// discharging returns an edge from v that discharges a duty and stays within the
+// component, or None.
+func (f *fairness) discharging(v, id uint32, component []uint32) uint32 {
+	return f.firstEdge(v, func(e uint32) bool { return f.dutyOf(e).ID == id && f.staysWithin(component, v, e) })
+}
+
+// loop returns the edges of a fair loop from start, whose component must have one.
+// Only the duties that are pending at start can make it unfair. It goes to the
+// nearest relief for each of those in turn, and then back.
+func (f *fairness) loop(start uint32, component []uint32) []uint32 {
+	p := path{start: start, end: start}
+	for _, id := range f.appendPending(nil, start) {
+		if !f.isFairTo(p, id) {
+			f.extendToRelief(&p, id, component)
 		}
 	}
-	if at == start && len(edges) > 0 {
-		return edges
+	if p.end == start && len(p.edges) > 0 {
+		return p.edges
 	}
-	closing := func(v uint32) uint32 { return f.firstEdge(v, func(e uint32) bool { return f.To[e] == start }) }
-	leg, at, _ := f.path(at, f.inner, func(v uint32) bool { return closing(v) != None })
-	return append(append(edges, leg...), closing(at))
+	// The search is for the vertex before start, so that the loop has an edge.
+	edgeToStart := func(v uint32) uint32 {
+		return f.firstEdge(v, func(e uint32) bool { return f.To[e] == start })
+	}
+	back := f.pathWithin(component, p.end, func(v uint32) bool { return edgeToStart(v) != None })
+	return slices.Concat(p.edges, back.edges, []uint32{edgeToStart(back.end)})
+}
+
+// isFairTo reports whether an edge of a path discharges a duty, or leads to where it
+// is not pending.
+func (f *fairness) isFairTo(p path, id uint32) bool {
+	return slices.ContainsFunc(p.edges, func(e uint32) bool { return f.dutyOf(e).ID == id || !f.isPending(f.To[e], id) })
+}
+
+// extendToRelief extends a path to the nearest vertex that relieves a duty, and over
+// the edge that discharges the duty if it is pending there.
+func (f *fairness) extendToRelief(p *path, id uint32, component []uint32) {
+	leg := f.pathWithin(component, p.end, func(v uint32) bool {
+		return !f.isPending(v, id) || f.discharging(v, id, component) != None
+	})
+	p.edges = append(p.edges, leg.edges...)
+	p.end = leg.end
+	if f.isPending(p.end, id) {
+		e := f.discharging(p.end, id, component)
+		p.edges = append(p.edges, e)
+		p.end = f.To[e]
+	}
 }

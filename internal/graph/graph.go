@@ -1,20 +1,48 @@
-// Package graph finds components, paths and fair loops in an explicit graph.
+// Package graph answers questions about the runs of a state graph that is held in
+// memory: whether a fair run breaks a liveness claim ([Graph.Refute]), whether the
+// bound on the search hides the answer ([Graph.Cut]), and what a run can cost at
+// most ([Graph.Longest]). It knows states and steps only as numbers.
+//
+// Each answer takes time linear in the size of the graph. Only writing out a fair
+// loop takes more: one search for each duty that is pending where the loop starts.
+//
+// # Words
+//
+//   - A vertex is a state, and a root is an initial one.
+//   - An edge is a step from one vertex. Its label says which step of the model it is.
+//   - A cut edge is a step that is enabled, but that the search did not take because
+//     it leads beyond the bound.
+//   - A path is a list of edges, each from where the last led. A run is a path from
+//     a root.
+//   - A lasso is a run, its stem, and then a loop that repeats for ever.
+//   - A component is a greatest set of vertices that can all reach each other. Every
+//     loop lies within one.
+//   - A duty is something that a fair run cannot put off for ever: see [Duty].
+//   - The goal of a claim is owed at a vertex if the run there has still to meet it.
 package graph
 
-import "slices"
-
-// None is no vertex, edge or component.
+// None is no vertex, edge, component or duty.
 const None = ^uint32(0)
 
-// A Graph has the edges First[v] up to First[v+1] leaving vertex v. An edge to
-// None is a step that is enabled but leads beyond the bound.
+// A Graph is a directed graph with labelled edges. Vertices and edges are numbered
+// from 0, and the edges that leave vertex v are those from First[v] up to, but not
+// including, First[v+1].
 type Graph struct {
-	First []uint32
-	To    []uint32
+	First []uint32 // ascending; one for each vertex, and then the number of edges
+	To    []uint32 // where each edge leads, or None if it is cut
 	Via   []uint32 // the label of each edge
+	Roots int      // the vertices 0 to Roots-1 are initial; 0 means 1
 }
 
-// FromEdges returns the graph on n vertices with the given {from, to} edges.
+// A Lasso is a run, as the labels of its edges.
+type Lasso struct {
+	Root uint32   // where the stem starts
+	Stem []uint32 // is taken once
+	Loop []uint32 // then repeats for ever; empty if the run is finite
+}
+
+// FromEdges returns the graph on n vertices with the given {from, to} edges. It has
+// no labels, so it serves only for [Graph.Components].
 func FromEdges(n int, edges [][2]uint32) *Graph {
 	g := &Graph{First: make([]uint32, n+1), To: make([]uint32, len(edges))}
 	for _, e := range edges {
@@ -23,6 +51,8 @@ func FromEdges(n int, edges [][2]uint32) *Graph {
 	for v := range n {
 		g.First[v+1] += g.First[v]
 	}
+	// First[v] is now where the edges of v end. Filling them in from there backwards
+	// moves it to where they start.
 	for _, e := range edges {
 		g.First[e[0]]--
 		g.To[g.First[e[0]]] = e[1]
@@ -33,120 +63,13 @@ func FromEdges(n int, edges [][2]uint32) *Graph {
 // Len returns the number of vertices.
 func (g *Graph) Len() int { return len(g.First) - 1 }
 
-// Components finds the strongly connected components among the vertices not
-// excluded, by Tarjan's algorithm. It returns the component of each vertex, and
-// calls found, if set, with the members of each after all those it can reach.
-func (g *Graph) Components(excluded []bool, found func(members, component []uint32)) []uint32 {
-	type frame struct{ v, edge, index uint32 }
-	var (
-		component = slices.Repeat([]uint32{None}, g.Len())
-		low       = make([]uint32, g.Len()) // 0 until visited
-		open      []uint32
-		calls     []frame
-		visited   uint32
-	)
-	enter := func(v uint32) {
-		visited++
-		low[v], open, calls = visited, append(open, v), append(calls, frame{v, g.First[v], visited})
+// roots returns the initial vertices.
+func (g *Graph) roots() []uint32 {
+	roots := make([]uint32, max(g.Roots, 1))
+	for i := range roots {
+		roots[i] = uint32(i)
 	}
-	inside := func(v uint32) bool { return v != None && (excluded == nil || !excluded[v]) }
-	for root := range uint32(g.Len()) {
-		if low[root] == 0 && inside(root) {
-			enter(root)
-		}
-		for len(calls) > 0 {
-			f := &calls[len(calls)-1]
-			if f.edge < g.First[f.v+1] {
-				if w := g.To[f.edge]; inside(w) && low[w] == 0 {
-					enter(w)
-					continue
-				} else if inside(w) && component[w] == None {
-					low[f.v] = min(low[f.v], low[w])
-				}
-				f.edge++
-				continue
-			}
-			if calls = calls[:len(calls)-1]; low[f.v] < f.index {
-				continue
-			}
-			start := len(open) - 1
-			for ; open[start] != f.v; start-- {
-				component[open[start]] = f.v
-			}
-			if component[f.v] = f.v; found != nil {
-				found(open[start:], component)
-			}
-			open = open[:start]
-		}
-	}
-	return component
-}
-
-// A place is a vertex, with one bit of memory about the way there.
-type place struct {
-	v   uint32
-	bit bool
-}
-
-func (p place) index() uint64 {
-	if p.bit {
-		return 2*uint64(p.v) + 1
-	}
-	return 2 * uint64(p.v)
-}
-
-// route returns the edges of a shortest way from start to a goal, and that
-// goal. follow says whether an edge may be taken, and what the bit is after it.
-func (g *Graph) route(start place, follow func(from place, edge uint32) (bit, ok bool), goal func(place) bool) ([]uint32, uint32, bool) {
-	type visit struct {
-		place
-		parent, edge uint32
-	}
-	seen := make([]bool, 2*g.Len())
-	seen[start.index()] = true
-	visits := []visit{{start, None, None}}
-	for i := 0; i < len(visits); i++ {
-		at := visits[i].place
-		if goal(at) {
-			var edges []uint32
-			for v := visits[i]; v.parent != None; v = visits[v.parent] {
-				edges = append(edges, v.edge)
-			}
-			slices.Reverse(edges)
-			return edges, at.v, true
-		}
-		for e := g.First[at.v]; e < g.First[at.v+1]; e++ {
-			if g.To[e] == None {
-				continue
-			}
-			bit, ok := follow(at, e)
-			if next := (place{g.To[e], bit}); ok && !seen[next.index()] {
-				seen[next.index()] = true
-				visits = append(visits, visit{next, uint32(i), e})
-			}
-		}
-	}
-	return nil, None, false
-}
-
-// path is route with no memory.
-func (g *Graph) path(start uint32, allow func(from, edge uint32) bool, goal func(v uint32) bool) ([]uint32, uint32, bool) {
-	return g.route(place{v: start},
-		func(from place, e uint32) (bool, bool) { return false, allow(from.v, e) },
-		func(p place) bool { return goal(p.v) })
-}
-
-// A Lasso is a run from vertex 0, as edge labels: a stem, then a loop that is
-// empty if the run is finite.
-type Lasso struct{ Stem, Loop []uint32 }
-
-func (g *Graph) lasso(stem, loop []uint32) *Lasso {
-	for _, edges := range [][]uint32{stem, loop} {
-		for i, e := range edges {
-			edges[i] = g.Via[e]
-		}
-	}
-	return &Lasso{stem, loop}
+	return roots
 }
 
 // firstEdge returns the first edge from v that matches, or None.
@@ -159,36 +82,18 @@ func (g *Graph) firstEdge(v uint32, match func(edge uint32) bool) uint32 {
 	return None
 }
 
-// Longest returns the greatest cost of a run from vertex 0 and such a run, to an
-// end if one will do. If there is no greatest, the run has a loop with a cost.
-func (g *Graph) Longest(cost []int, end []bool) (int, *Lasso) {
-	most, costly := make([]int, g.Len()), make([]bool, g.Len())
-	component := g.Components(nil, func(members, component []uint32) {
-		best := 0
-		for _, v := range members {
-			for e := g.First[v]; e < g.First[v+1]; e++ {
-				if w, c := g.To[e], cost[g.Via[e]]; w != None && component[w] == component[v] {
-					costly[v] = costly[v] || c > 0
-				} else if w != None {
-					best = max(best, c+most[w])
-				}
-			}
-		}
-		for _, v := range members {
-			most[v] = best
-		}
-	})
-	if slices.Contains(costly, true) {
-		stem, v, _ := g.path(0, func(_, _ uint32) bool { return true }, func(v uint32) bool { return costly[v] })
-		within := func(_, e uint32) bool { return g.To[e] != None && component[g.To[e]] == component[v] }
-		e := g.firstEdge(v, func(e uint32) bool { return within(v, e) && cost[g.Via[e]] > 0 })
-		back, _, _ := g.path(g.To[e], within, func(w uint32) bool { return w == v })
-		return 0, g.lasso(stem, append([]uint32{e}, back...))
+func (g *Graph) isCut(edge uint32) bool { return g.To[edge] == None }
+
+// lasso returns the run that takes a stem and then the edges of a loop. It reuses
+// the memory of both.
+func (g *Graph) lasso(stem path, loop []uint32) *Lasso {
+	return &Lasso{Root: stem.start, Stem: g.toLabels(stem.edges), Loop: g.toLabels(loop)}
+}
+
+// toLabels replaces each edge with its label, and returns the slice.
+func (g *Graph) toLabels(edges []uint32) []uint32 {
+	for i, e := range edges {
+		edges[i] = g.Via[e]
 	}
-	tight := func(v, e uint32) bool { return most[v] == cost[g.Via[e]]+most[g.To[e]] }
-	run, _, ok := g.path(0, tight, func(v uint32) bool { return end[v] && most[v] == 0 })
-	if !ok {
-		run, _, _ = g.path(0, tight, func(v uint32) bool { return most[v] == 0 })
-	}
-	return most[0], g.lasso(run, nil)
+	return edges
 }

@@ -8,7 +8,9 @@ import (
 	"testing"
 
 	"github.com/canvassmc/canvass/explore"
-	"github.com/canvassmc/canvass/internal/store"
+	"github.com/canvassmc/canvass/internal/limit"
+	"github.com/canvassmc/canvass/internal/monitor"
+	"github.com/canvassmc/canvass/internal/value"
 	"github.com/canvassmc/canvass/model"
 	"github.com/canvassmc/canvass/properties"
 	"github.com/canvassmc/canvass/trace"
@@ -49,7 +51,7 @@ func (f *failedCase[C]) words() string {
 	if f.err != nil {
 		return "the system cannot be run"
 	}
-	return model.Printable(f.run.Expect.Violated) + " is violated"
+	return value.Printable(f.run.Expect.Violated) + " is violated"
 }
 
 // Cases returns a runner of the family's cases, which counts them in tally, and
@@ -69,7 +71,7 @@ func (c *Cases[C, N, M]) Try(config C, schedule Schedule) string {
 		return c.recall(config, schedule)
 	}
 	failed := &failedCase[C]{config: config, schedule: schedule}
-	failed.err = store.Guard(func() (err error) {
+	failed.err = limit.Guard(func() (err error) {
 		failed.run, err = c.run(config, schedule)
 		return err
 	})
@@ -126,7 +128,7 @@ func (c *Cases[C, N, M]) sought() string {
 }
 
 func (c *Cases[C, N, M]) ignores(p properties.Property[N, M]) bool {
-	return p.Kind == properties.KindSometimes || c.sought() != "" && p.Name != c.sought()
+	return monitor.Property(p).IsWitness() || c.sought() != "" && p.Name != c.sought()
 }
 
 // search makes a small campaign, once for each configuration.

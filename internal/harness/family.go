@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	"github.com/canvassmc/canvass/explore"
-	"github.com/canvassmc/canvass/internal/store"
+	"github.com/canvassmc/canvass/internal/limit"
 	"github.com/canvassmc/canvass/model"
 	"github.com/canvassmc/canvass/properties"
 	"github.com/canvassmc/canvass/trace"
@@ -37,7 +37,7 @@ func (f Family[C, N, M]) systemOf(tr *trace.Trace) (sys model.System[N, M], prop
 	if err := json.Unmarshal([]byte(tr.Config), &config); err != nil {
 		return sys, nil, fmt.Errorf("its config is no %T: %w", config, err)
 	}
-	err = store.Guard(func() error {
+	err = limit.Guard(func() error {
 		sys, props = f(config)
 		return nil
 	})

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/canvassmc/canvass/model"
+	"github.com/canvassmc/canvass/internal/value"
 )
 
 // A Tally sums up the cases of a check, to tell one that passed from one that did not
@@ -62,7 +62,7 @@ func (t *Tally) Incomplete() error {
 	var unjudged []string
 	for _, name := range slices.Sorted(maps.Keys(t.judged)) {
 		if !t.judged[name] {
-			unjudged = append(unjudged, model.Printable(name))
+			unjudged = append(unjudged, value.Printable(name))
 		}
 	}
 	if len(unjudged) > 0 {

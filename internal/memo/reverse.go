@@ -3,51 +3,52 @@ package memo
 import (
 	"iter"
 	"slices"
-	"sync/atomic"
 
+	"github.com/canvassmc/canvass/internal/lts"
 	"github.com/canvassmc/canvass/internal/store"
 )
 
-// A Reverse reads what a search has learned backwards, to find the steps into a
-// state. It knows the moves and arrivals that had been learned when it was made.
-type Reverse struct {
-	memo     *Memo
-	memory   *store.Memory
-	arrivals arrivals
-	sources  []store.Groups // for each node, the cells with a move to each cell
-	arrived  store.Groups   // the slots of the arrivals that lead to each cell, of any node
+// A reverse reads the tables backwards. It knows the moves and the arrivals that had been
+// learned when it was made.
+type reverse struct {
+	*Memo
+	sources []store.Groups // for each node, the cells with a move to each cell
+	arrived store.Groups   // the slots of the arrivals that lead to each cell, of any node
 }
 
-// Reverse indexes the tables. No search may be learning.
-func (m *Memo) Reverse(memory *store.Memory) *Reverse {
-	r := &Reverse{memo: m, memory: memory, arrivals: *m.arrivals.Load()}
+// Reverse is part of [lts.System].
+func (m *Memo) Reverse() (_ lts.Reverse, err error) {
+	r := &reverse{Memo: m, sources: make([]store.Groups, len(m.nodes))}
 	mostCells := 0
-	for node := range m.Nodes {
-		cells := m.Nodes[node].cells.len
+	for node := range m.nodes {
+		// A table that could not grow may have numbered contents that have no cell.
+		cells := m.nodes[node].contents.Len()
 		mostCells = max(mostCells, cells)
-		r.sources = append(r.sources, store.Group(memory, cells, r.movesOf(node)))
+		r.sources[node], err = store.Group(m.memory, cells, r.movesOf(node))
+		if err != nil {
+			return nil, err
+		}
 	}
-	r.arrived = store.Group(memory, mostCells, func(yield func(after, slot uint32) bool) {
-		for slot, a := range r.arrivals {
-			if a.letter != 0 {
-				yield(a.cell^a.change, uint32(slot))
+	r.arrived, err = store.Group(m.memory, mostCells, func(yield func(after, slot uint32) bool) {
+		for slot := range m.arrivals.Slots() {
+			if cell, _, change, ok := m.arrivals.Slot(slot); ok {
+				yield(cell^change, uint32(slot))
 			}
 		}
 	})
-	return r
+	return r, err
 }
 
-// Close frees the indexes.
-func (r *Reverse) Close() {
+func (r *reverse) Close() {
 	for _, sources := range append(r.sources, r.arrived) {
 		sources.Free(r.memory)
 	}
 }
 
 // movesOf yields the cell after and the cell before each known move of a node.
-func (r *Reverse) movesOf(node int) iter.Seq2[uint32, uint32] {
+func (r *reverse) movesOf(node int) iter.Seq2[uint32, uint32] {
 	return func(yield func(after, before uint32) bool) {
-		for before := range uint32(r.memo.Nodes[node].cells.len) {
+		for before := range uint32(r.Count(node)) {
 			for _, m := range r.moves(node, before) {
 				if after, ok := r.after(node, before, m); ok {
 					yield(after, before)
@@ -57,39 +58,39 @@ func (r *Reverse) movesOf(node int) iter.Seq2[uint32, uint32] {
 	}
 }
 
-func (r *Reverse) moves(node int, id uint32) []Move {
-	n := &r.memo.Nodes[node]
-	cell := n.cells.at(id)
-	if atomic.LoadUint32(&cell.first) == 0 {
+func (r *reverse) moves(node int, id uint32) []lts.Move {
+	n := &r.nodes[node]
+	cell := n.cells.At(id)
+	if !cell.Known() {
 		return nil
 	}
-	return n.Moves()[cell.First():][:cell.Count]
+	return n.moves.All()[cell.First():][:cell.Count]
 }
 
 // after returns the cell that a move leaves its node in, once what the node sends to
 // itself has arrived. It returns false for a move that no search has made.
-func (r *Reverse) after(node int, cell uint32, m Move) (uint32, bool) {
-	if m.Flags&(Pruned|Failed) != 0 {
+func (r *reverse) after(node int, cell uint32, m lts.Move) (uint32, bool) {
+	if m.Flags&(lts.Pruned|lts.Failed) != 0 {
 		return 0, false
 	}
 	cell ^= m.Change
-	for _, send := range r.memo.Transition(m.Transition).Sends {
-		if send.To != node {
+	if m.Flags&lts.Fanout == 0 && (m.Letter == lts.None || int(m.To) != node) {
+		return cell, true
+	}
+	for _, send := range r.Sends(m.Transition) {
+		if int(send.To) != node {
 			continue
 		}
-		a, ok := r.arrivals.find(r.arrivals.home(cell, send.Letter), cell, send.Letter)
-		if !ok {
+		change, known := r.arrivals.Get(cell, send.Letter)
+		if !known {
 			return 0, false
 		}
-		cell ^= a.change
+		cell ^= change
 	}
 	return cell, true
 }
 
-// Into yields each transition of a node that may lead into a state, with the values
-// that each slot of the state may have had before. Any combination of those leads
-// there. The lists are valid until the next is yielded.
-func (r *Reverse) Into(state []uint32, node int) iter.Seq2[uint32, [][]uint32] {
+func (r *reverse) Into(state []uint32, node int) iter.Seq2[uint32, [][]uint32] {
 	return func(yield func(uint32, [][]uint32) bool) {
 		before := make([][]uint32, len(state))
 		sources := r.sources[node].Of(state[node])
@@ -99,7 +100,7 @@ func (r *Reverse) Into(state []uint32, node int) iter.Seq2[uint32, [][]uint32] {
 			}
 			for _, m := range r.moves(node, source) {
 				after, ok := r.after(node, source, m)
-				if !ok || after != state[node] || !r.undo(m.Transition, state, before) {
+				if !ok || after != state[node] || !r.undo(m, node, state, before) {
 					continue
 				}
 				before[node] = sources[i : i+1]
@@ -111,38 +112,29 @@ func (r *Reverse) Into(state []uint32, node int) iter.Seq2[uint32, [][]uint32] {
 	}
 }
 
-// undo sets what each slot but the mover's may have been before a transition, and
+// undo sets what each slot but its own may have been before a move of a node, and
 // reports whether each has some value.
-func (r *Reverse) undo(id uint32, state []uint32, before [][]uint32) bool {
+func (r *reverse) undo(m lts.Move, node int, state []uint32, before [][]uint32) bool {
 	for slot := range state {
 		before[slot] = state[slot : slot+1]
 	}
-	t := r.memo.Transition(id)
-	for _, send := range slices.Backward(t.Sends) {
-		if send.To == t.Node {
-			continue
-		}
-		before[send.To] = r.unsend(before[send.To], send.Letter)
-		if len(before[send.To]) == 0 {
-			return false
+	for _, send := range slices.Backward(r.Sends(m.Transition)) {
+		if int(send.To) != node {
+			before[send.To] = r.unsend(before[send.To], send.Letter)
 		}
 	}
-	if t.Flags&Counted == 0 {
-		return true
+	for slot := len(r.nodes); slot < len(state) && m.Flags&lts.Global != 0; slot++ {
+		before[slot] = r.Undo(m.Transition, slot-len(r.nodes), state[slot])
 	}
-	last := len(state) - 1
-	tally := Tally(state[last]) - t.increment()
-	before[last] = []uint32{uint32(tally)}
-	_, allowed := r.memo.Count(tally, id, true)
-	return allowed
+	return !slices.ContainsFunc(before, func(values []uint32) bool { return len(values) == 0 })
 }
 
 // unsend returns the cells that a letter turns into one of the given ones.
-func (r *Reverse) unsend(cells []uint32, letter uint32) (before []uint32) {
+func (r *reverse) unsend(cells []uint32, letter uint32) (before []uint32) {
 	for _, cell := range cells {
 		for _, slot := range r.arrived.Of(cell) {
-			if a := r.arrivals[slot]; a.letter == letter+1 {
-				before = append(before, a.cell)
+			if source, arrived, _, _ := r.arrivals.Slot(int(slot)); arrived == letter {
+				before = append(before, source)
 			}
 		}
 	}

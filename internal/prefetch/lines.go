@@ -7,5 +7,7 @@ package prefetch
 //go:noescape
 func Lines(addresses []uintptr)
 
+// elements starts to fetch the cache line at base+i*size for each index i.
+//
 //go:noescape
 func elements(base, size uintptr, indexes []uint32)

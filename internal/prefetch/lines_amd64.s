@@ -1,5 +1,6 @@
 #include "textflag.h"
 
+// func Lines(addresses []uintptr)
 TEXT ·Lines(SB), NOSPLIT, $0-24
 	MOVQ addresses_base+0(FP), SI
 	MOVQ addresses_len+8(FP), CX
@@ -15,6 +16,7 @@ test:
 	JGE  loop
 	RET
 
+// func elements(base, size uintptr, indexes []uint32)
 TEXT ·elements(SB), NOSPLIT, $0-40
 	MOVQ base+0(FP), BX
 	MOVQ size+8(FP), DX

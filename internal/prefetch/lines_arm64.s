@@ -1,5 +1,6 @@
 #include "textflag.h"
 
+// func Lines(addresses []uintptr)
 TEXT ·Lines(SB), NOSPLIT, $0-24
 	MOVD addresses_base+0(FP), R0
 	MOVD addresses_len+8(FP), R1
@@ -14,6 +15,7 @@ test:
 	CBNZ R1, loop
 	RET
 
+// func elements(base, size uintptr, indexes []uint32)
 TEXT ·elements(SB), NOSPLIT, $0-40
 	MOVD base+0(FP), R3
 	MOVD size+8(FP), R4

@@ -1,10 +1,22 @@
-// Package prefetch asks the processor for memory ahead of its use. Plain loads
-// would do, but hold up the instructions after them and take three times as long.
+// Package prefetch asks the processor for memory ahead of its use.
+//
+// A look-up in a large table spends most of its time waiting for one cache line: the
+// 64 or so bytes that the processor fetches at once. A caller with a batch of
+// look-ups first prefetches the lines of all of them, so that the waits overlap, and
+// then does them. Plain loads would do too, but they hold up the instructions after
+// them and take three times as long.
+//
+// A prefetch is only a hint. It changes no memory, and a bad address does no harm.
+// It is written in assembly, which Go does not inline, so each call takes a batch.
+// On processors other than amd64 and arm64 it does nothing.
 package prefetch
 
 import "unsafe"
 
-// Address returns where s[i] is or would be.
+// cachedBytes is the size up to which a slice in use is likely to be in the cache.
+const cachedBytes = 128 << 10
+
+// Address returns where s[i] is or would be, for [Lines].
 func Address[T any](s []T, i uintptr) uintptr {
 	return uintptr(unsafe.Pointer(unsafe.SliceData(s))) + i*unsafe.Sizeof(s[0])
 }
@@ -12,7 +24,7 @@ func Address[T any](s []T, i uintptr) uintptr {
 // Each starts to fetch s[i] for each index, which need not be in range. It leaves
 // alone a slice small enough to be in the cache already.
 func Each[T any](s []T, indexes []uint32) {
-	if size := unsafe.Sizeof(s[0]); uintptr(len(s))*size > 128<<10 {
+	if size := unsafe.Sizeof(s[0]); uintptr(len(s))*size > cachedBytes {
 		elements(Address(s, 0), size, indexes)
 	}
 }

@@ -2,17 +2,16 @@ package search
 
 import (
 	"errors"
+	"slices"
 	"sync/atomic"
 
-	"github.com/canvassmc/canvass/internal/memo"
+	"github.com/canvassmc/canvass/internal/limit"
+	"github.com/canvassmc/canvass/internal/lts"
 	"github.com/canvassmc/canvass/internal/store"
 )
 
-// The caps of a breadth-first search.
-var (
-	ErrStates = memo.ErrStates
-	ErrDepth  = errors.New("too deep")
-)
+// ErrDepth says that there are states beyond Breadth.MaxDepth.
+var ErrDepth = errors.New("too deep")
 
 // Counts describe the levels that a search has finished.
 type Counts struct {
@@ -32,31 +31,34 @@ type Breadth struct {
 	workers []*worker
 	width   int // of the current level
 
-	claimed, found, steps, cut atomic.Int64
-	quit, stopped              atomic.Bool
+	// Of the current level:
+	claimed, found atomic.Int64 // states taken from it, and put in the next
+	quit, stopped  atomic.Bool
 }
 
 type worker struct {
 	lookout
 	batch []store.Pair
 	fresh []bool
+	tally Counts // of its share of the current level
 }
 
-// Breadth returns a search whose current level is the initial state.
-func (s *Space) Breadth() *Breadth {
-	s.Watch.begin("search")
-	s.visited = store.NewSet(s.Watch.Memory)
-	b := &Breadth{space: s, queue: store.NewQueue(s.Watch.Memory), workers: make([]*worker, s.Workers)}
-	b.width = b.visit(b.worker(0), append([]store.Pair(nil), s.roots...), 0)
-	s.halvesByDepth = append(s.halvesByDepth, s.layout.counts())
+// Breadth returns a search whose current level is the initial states.
+func (s *Space) Breadth() (b *Breadth, err error) {
+	defer catch(&err)
+	s.Watch.Begin("search")
+	s.visited = store.NewSet(s.Memory)
+	b = &Breadth{space: s, queue: store.NewQueue(s.Memory), workers: make([]*worker, s.Workers)}
+	b.width = b.visit(b.worker(0), slices.Clone(s.roots), 0)
 	b.States = b.width
-	return b
+	s.halvesByDepth = append(s.halvesByDepth, s.layout.counts())
+	return b, nil
 }
 
 func (b *Breadth) worker(i int) *worker {
 	if b.workers[i] == nil {
 		x := b.space.expander(i)
-		x.following, x.sleepy = true, true
+		x.sleepSets = true
 		b.workers[i] = &worker{lookout: lookout{expander: x, sightings: map[Mark]*Sighting{}}, batch: make([]store.Pair, b.space.batch)}
 	}
 	return b.workers[i]
@@ -64,18 +66,14 @@ func (b *Breadth) worker(i int) *worker {
 
 // visit queues the states that are new at a depth, and returns how many.
 func (b *Breadth) visit(w *worker, states []store.Pair, depth int) int {
-	if cap(w.fresh) < len(states) {
-		w.fresh = make([]bool, 2*len(states))
-	}
-	store.Must(b.space.visited.Add(states, store.Stamp(depth), w.fresh, &w.scratch))
+	w.fresh = store.Sized(w.fresh, len(states))
+	must(b.space.visited.Add(states, store.Stamp(depth), w.fresh, &w.scratch))
 	n := 0
 	for i, p := range states {
 		states[n] = p
-		if w.fresh[i] {
-			n++
-		}
+		n += one(w.fresh[i])
 	}
-	store.Must(b.queue.Put(states[:n]))
+	must(b.queue.Put(states[:n]))
 	return n
 }
 
@@ -93,42 +91,49 @@ func (b *Breadth) Close() {
 func (b *Breadth) Level() (stopped bool, err error) {
 	b.claimed.Store(0)
 	b.found.Store(0)
-	b.steps.Store(0)
-	b.cut.Store(0)
-	if workers := min(len(b.workers), b.width/b.space.batch); workers > 1 {
-		err = Parallel(workers, &b.quit, b.work)
+	workers := max(1, min(len(b.workers), b.width/b.space.batch))
+	if workers > 1 {
+		err = limit.Parallel(workers, &b.quit, b.work)
 	} else {
-		err = store.Guard(func() error { return b.work(0) })
+		err = b.work(0)
 	}
+	b.space.System.Tidy()
 	found := int(b.found.Load())
 	switch {
 	case err != nil || b.stopped.Load():
 		return b.stopped.Load(), err
 	case b.full():
-		return false, ErrStates
+		return false, lts.ErrStates
 	case found > 0 && b.Depth == b.MaxDepth && b.MaxDepth > 0:
 		return false, ErrDepth
 	case found > 0:
 		b.Depth++
 		b.space.halvesByDepth = append(b.space.halvesByDepth, b.space.layout.counts())
 	}
-	b.width, b.States, b.Transitions = found, b.States+found, b.Transitions+int(b.steps.Load())
-	b.Cut += int(b.cut.Load())
+	b.width = found
+	b.States += found
+	for _, w := range b.workers[:workers] {
+		b.Transitions += w.tally.Transitions
+		b.Cut += w.tally.Cut
+	}
 	return false, nil
 }
 
 func (b *Breadth) full() bool { return b.MaxStates > 0 && b.States+int(b.found.Load()) > b.MaxStates }
 
-func (b *Breadth) work(id int) error {
+func (b *Breadth) work(id int) (err error) {
+	defer catch(&err)
 	w := b.worker(id)
 	w.depth = b.Depth
+	w.tally = Counts{}
 	for !b.quit.Load() {
-		n := min(len(w.batch), b.width+len(w.batch)-int(b.claimed.Add(int64(len(w.batch)))))
-		if n <= 0 {
+		taken := int(b.claimed.Add(int64(len(w.batch)))) - len(w.batch)
+		if taken >= b.width {
 			break
 		}
-		b.queue.Take(w.batch[:n])
-		w.expand(w.batch[:n])
+		batch := w.batch[:min(len(w.batch), b.width-taken)]
+		b.queue.Take(batch)
+		w.expand(batch)
 		w.look()
 		if w.stop {
 			b.stopped.Store(true)
@@ -136,8 +141,8 @@ func (b *Breadth) work(id int) error {
 		// After a stop or past the cap, the level is still judged to its end, so
 		// that the verdict does not depend on which worker got where first.
 		if !b.stopped.Load() && !b.full() {
-			b.steps.Add(int64(w.steps))
-			b.cut.Add(int64(len(w.cut)))
+			w.tally.Transitions += w.steps
+			w.tally.Cut += len(w.cut)
 			b.found.Add(int64(b.visit(w, w.to, b.Depth+1)))
 		}
 	}

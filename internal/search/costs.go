@@ -2,6 +2,7 @@ package search
 
 import (
 	"math"
+	"slices"
 
 	"github.com/canvassmc/canvass/internal/graph"
 	"github.com/canvassmc/canvass/internal/store"
@@ -11,27 +12,35 @@ import (
 // price of each transition. reach says whether to go on from a visit, and whether
 // the walk is done.
 func (w *walk) improve(prices []int, reach func(at uint32, i, cost int) (onward, done bool)) uint32 {
-	costs, best := []int{0}, []int{0} // of each visit, and of each state
-	defer func() { store.Free(w.mem, costs); store.Free(w.mem, best) }()
-	w.sleepy = true
+	var costs, best []int // of each visit, and of each state
+	defer func() {
+		store.Free(w.Memory, costs)
+		store.Free(w.Memory, best)
+	}()
+	for range w.roots {
+		push(w.Memory, &costs, 0)
+		push(w.Memory, &best, 0)
+	}
+	w.sleepSets = true
 	var onward bool
-	return w.run(w.roots[:1],
-		func(at uint32, i int) (done bool) {
+	return w.run(guide{
+		reach: func(at uint32, i int) (done bool) {
 			onward, done = reach(at, i, costs[at])
 			return done
 		},
-		func(at, via, to uint32, fresh bool) bool {
+		admit: func(at, via, to uint32, fresh bool) bool {
 			if fresh {
-				push(w.mem, &best, math.MaxInt)
+				push(w.Memory, &best, math.MaxInt)
 			}
 			cost := costs[at] + prices[via]
 			if !onward || cost >= best[to] {
 				return false
 			}
 			best[to] = cost
-			push(w.mem, &costs, cost)
+			push(w.Memory, &costs, cost)
 			return true
-		})
+		},
+	})
 }
 
 // Cheapest returns the least cost of a run that ends, of which there must be one,
@@ -39,44 +48,56 @@ func (w *walk) improve(prices []int, reach func(at uint32, i, cost int) (onward,
 //
 // It is an iterative-deepening A*: it walks the states that might be on a run below
 // some ceiling, and raises the ceiling until it finds one.
-func (s *Space) Cheapest(prices []int, estimate func(state []uint32) int) (int, *graph.Lasso) {
+func (s *Space) Cheapest(prices []int, estimate func(state []uint32) int) (least int, run *graph.Lasso, err error) {
+	defer catch(&err)
 	ceiling, raise, before := 0, 1, 0
 	if estimate == nil {
-		ceiling, estimate = math.MaxInt, func([]uint32) int { return 0 }
+		ceiling = math.MaxInt
+		estimate = func([]uint32) int { return 0 }
 	}
 	for {
-		w := s.newWalk("fewest")
-		found, lowest := graph.None, math.MaxInt // of the bounds that the ceiling cut off
-		w.improve(prices, func(at uint32, i, cost int) (onward, done bool) {
-			bound := cost + estimate(w.packer.row(i))
-			if bound >= ceiling {
-				lowest = min(lowest, bound)
-			} else if w.ends(i) {
-				ceiling, found = cost, at
-			}
-			return bound < ceiling, false
-		})
-		if found != graph.None {
-			run := w.pathTo(found)
-			w.close()
-			return ceiling, run
+		least, run, visits := s.cheapestBelow(ceiling, prices, estimate)
+		if run != nil {
+			return least, run, nil
 		}
 		// While the walks grow slowly, bigger strides keep their number small.
-		if len(w.visits) < 2*before {
+		if visits < 2*before {
 			raise *= 2
 		}
-		ceiling, before = lowest+raise, len(w.visits)
-		w.close()
+		ceiling = least + raise
+		before = visits
 	}
 }
 
+// cheapestBelow returns the cheapest run that ends below a ceiling, and its cost. If there
+// is none, it returns the lowest of the bounds that the ceiling cut off.
+func (s *Space) cheapestBelow(ceiling int, prices []int, estimate func([]uint32) int) (least int, run *graph.Lasso, visits int) {
+	w := s.newWalk("fewest")
+	defer w.close()
+	found, lowest := graph.None, math.MaxInt
+	w.improve(prices, func(at uint32, i, cost int) (onward, done bool) {
+		bound := cost + min(estimate(w.packer.row(i)), math.MaxInt-cost)
+		if bound >= ceiling {
+			lowest = min(lowest, bound)
+		} else if w.facts[i].flags.Ends() {
+			ceiling, found = cost, at
+		}
+		return bound < ceiling, false
+	})
+	if found == graph.None {
+		return lowest, nil, len(w.visits)
+	}
+	return ceiling, w.pathTo(found), len(w.visits)
+}
+
 // Exceed returns a shortest run that costs more than limit. There must be one.
-func (s *Space) Exceed(prices []int, limit int) *graph.Lasso {
+func (s *Space) Exceed(prices []int, limit int) (run *graph.Lasso, err error) {
+	defer catch(&err)
 	w := s.newWalk("counterexample")
 	defer w.close()
-	gains := make([]int, len(prices))
-	for i, p := range prices {
-		gains[i] = -p
+	gains := slices.Clone(prices)
+	for i := range gains {
+		gains[i] = -gains[i]
 	}
-	return w.pathTo(w.improve(gains, func(_ uint32, _, gain int) (onward, done bool) { return true, -gain > limit }))
+	return w.pathTo(w.improve(gains, func(_ uint32, _, gain int) (onward, done bool) { return true, -gain > limit })), nil
 }

@@ -1,176 +1,204 @@
 package search
 
 import (
-	"github.com/canvassmc/canvass/internal/memo"
+	"github.com/canvassmc/canvass/internal/lts"
 	"github.com/canvassmc/canvass/internal/store"
 )
 
-// Above its two numbers, the pair of a successor holds the [memo.Mover] of the step.
+// Above its two numbers, the pair of a successor holds the [lts.Mover] of the step.
 const (
 	moverShift = 2 * store.PairBits
 	stateMask  = 1<<moverShift - 1
 )
 
+const maxBatch = 512
+
 // An expander finds the successors of a batch of states, for one goroutine.
 //
-// It makes many passes over the batch, each a short loop with no calls in it. What
-// one pass will read, the one before has prefetched; and where a branch would be
-// a toss-up, a pass writes in any case and adds 0 or 1 to a count.
+// It makes many passes over the batch, each a short loop with no calls in it. What one
+// pass will read, the one before has prefetched. Where a branch would be a toss-up, a pass
+// writes to the end of a list in any case, and then adds 0 or 1 to its length. Arrays have
+// fixed sizes, and are indexed modulo those, which spares the bounds checks.
 type expander struct {
 	*Space
 	judge  Judge
 	packer packer
 
-	// following lets a step start to follow a chain.
-	following bool
-	// sleepy makes it leave out the steps that commute to an earlier place.
+	// sleepSets makes it leave out the steps that are asleep: see [lts.Mover].
 	//
 	// Say node i stepped into this state, and a node j < i can take a step that it
 	// could have taken before that. The two steps commute, so the successor is also
 	// reached, as soon and at the same cost, by a run in which i steps last. Of all
 	// such runs to a state, one whose last mover is highest is never left out.
-	sleepy bool
-
-	// shunned marks the transitions to leave out, if it is set.
-	shunned []bool
+	sleepSets bool
+	// omitted marks more transitions to leave out, if it is set.
+	omitted []bool
 
 	// The results. No numbering affects the order of the steps.
 	edges  []edge
 	to     []store.Pair // of each edge
 	cut    []edge       // the steps that lead beyond the bound
 	failed []edge       // the steps whose handlers panic or break a rule
-	steps  int          // those left out included
+	steps  int          // those asleep included
 
 	states  []store.Pair
 	facts   [maxBatch]facts
-	cells   [maxBatch]uint32 // of the node in hand
-	plain   [8*maxBatch + 8]task
-	busy    [maxBatch]uint16
-	tasks   []task
+	column  [maxBatch]uint32 // the cells of the node in hand
+	awake   [maxBatch]uint16 // the states in which that node may have to move
+	quick   [fewMoves*maxBatch + fewMoves]task
+	slow    []task
 	scratch store.Scratch
 }
 
-const maxBatch = 512
-
 // facts are what the cells of a state say about it.
 type facts struct {
-	locals uint64 // packed, unless the top bit is set
-	flags  memo.Flags
-	mover  memo.Mover
+	locals uint64 // side by side, unless that has tooLarge set
+	flags  lts.Flags
+	mover  lts.Mover
 }
 
+const tooLarge = 1 << 63
+
+// An edge is a step from a state of the batch, by its index there.
 type edge struct{ from, via uint32 }
 
-// A task is a move to make: a state in the batch above, and an index among the
-// node's moves below.
+// A task is a move to make: the index of a state in the batch, above the index of the move
+// in its node's table.
 type task uint64
+
+func newTask(state uint16, move uint32) task { return task(state)<<32 | task(move) }
+func (t task) state() uint16                 { return uint16(t >> 32) }
+func (t task) move() uint32                  { return uint32(t) }
 
 // A packer does the part of expanding that depends on the size of a state.
 type packer interface {
 	// load fetches the states of the batch.
 	load()
-	// column sets the cells of one node in each state, and row those of one state.
-	column(node int, cells []uint32)
+	// slots sets one slot of each state, and row returns all those of one state.
+	slots(slot int, values []uint32)
 	row(state int) []uint32
 	// apply makes moves of a node. They are all in the results after a flush.
-	apply(node int, tasks []task)
+	apply(node int, moves []lts.Move, tasks []task)
 	flush()
 }
 
 // expander returns that of a worker, with no options set. It is large, so it serves
-// one phase after another.
+// one pass after another.
 func (s *Space) expander(worker int) *expander {
 	if s.expanders[worker] == nil {
 		x := &expander{Space: s}
-		x.packer, s.expanders[worker] = s.newPacker(x), x
+		x.packer = s.layout.newPacker(x)
+		s.expanders[worker] = x
 	}
 	x := s.expanders[worker]
-	x.judge, x.following, x.sleepy, x.shunned = s.NewJudge(), false, false, nil
+	x.judge = s.NewJudge()
+	x.sleepSets = false
+	x.omitted = nil
 	return x
 }
 
-func one(b bool) int {
-	if b {
-		return 1
-	}
-	return 0
-}
-
-// ends reports whether a run may end in state i of the last batch.
-func (x *expander) ends(i int) bool { return x.facts[i].flags&memo.Forced == 0 }
-
-// rests reports whether a fair run may stop in state i of the last batch.
-func (x *expander) rests(i int) bool { return x.facts[i].flags&memo.Due == 0 }
-
 // expand sets the results for a batch.
 func (x *expander) expand(states []store.Pair) {
-	x.Watch.Poll()
-	x.Watch.states.Add(int64(len(states)))
-	x.states, x.edges, x.to, x.cut = states, x.edges[:0], x.to[:0], x.cut[:0]
-	x.failed, x.steps = x.failed[:0], 0
-	sleepy := memo.Mover(one(x.sleepy && x.Memo.Commutes))
-	for i, p := range states {
-		x.facts[i] = facts{mover: memo.Mover(p>>moverShift) * sleepy}
-	}
-	x.packer.load()
-	// The first step to reach a state then tends to have the highest mover.
-	for node := len(x.Memo.Nodes) - 1; node >= 0; node-- {
-		ids := x.cells[:len(states)]
-		x.packer.column(node, ids)
-		cells := x.Memo.Nodes[node].Cells(ids)
-		plain, odd := x.plan(node, cells, x.note(node, cells))
-		x.packer.apply(node, plain)
-		x.packer.apply(node, x.planOdd(node, cells, odd))
+	must(x.Watch.Advance(len(states)))
+	x.begin(states)
+	// With the highest node first, the first step to reach a state tends to have the
+	// highest mover, and so the largest sleep set.
+	for node := x.shape.Nodes - 1; node >= 0; node-- {
+		ids := x.column[:len(states)]
+		x.packer.slots(node, ids)
+		cells, moves, err := x.System.Cells(node, ids)
+		must(err)
+		tasks, rest := x.planQuickly(node, cells, x.gatherFacts(node, cells))
+		x.packer.apply(node, moves, x.omit(tasks, moves))
+		x.packer.apply(node, moves, x.omit(x.planSlowly(node, cells, moves, rest), moves))
 	}
 	x.packer.flush()
 }
 
-// note adds the cells of a node to the facts, and lists the states in which some of
-// its moves may have to be made.
-func (x *expander) note(node int, cells []memo.Cell) (busy []uint16) {
-	bits := 63 / len(x.Memo.Nodes)
-	limit, shift, steps, count := uint64(1)<<bits-1, node*bits&63, 0, uint(0)
-	var wakers [64]uint16 // by mover: any of these bits in a cell makes it busy
-	for mover := range memo.Mover(min(2*len(x.Memo.Nodes), len(wakers))) {
-		wakers[mover] = mover.Wakes(node)
+func (x *expander) begin(states []store.Pair) {
+	x.states = states
+	x.edges, x.to = x.edges[:0], x.to[:0]
+	x.cut, x.failed = x.cut[:0], x.failed[:0]
+	x.steps = 0
+	useMovers := lts.Mover(one(x.sleepSets && x.shape.Commutes))
+	for i, p := range states {
+		x.facts[i] = facts{mover: lts.Mover(p>>moverShift) * useMovers}
 	}
+	x.packer.load()
+}
+
+// gatherFacts adds the cells of a node to the facts, and lists the states in which some of
+// its moves may be awake.
+func (x *expander) gatherFacts(node int, cells []lts.Cell) (awake []uint16) {
+	bits := 63 / x.shape.Nodes
+	largest, shift := uint64(1)<<bits-1, node*bits&63
+	var wakers [lts.Movers]lts.Wakers
+	for mover := range lts.Mover(min(2*x.shape.Nodes, len(wakers))) {
+		wakers[mover] = mover.Wakers(node)
+	}
+	steps, count := 0, uint(0)
 	for i := range uint(len(x.states)) {
-		c, f := &cells[x.cells[i%maxBatch]], &x.facts[i%maxBatch]
-		f.locals |= uint64(c.Local)<<shift | (limit-uint64(c.Local))&(1<<63)
+		c, f := &cells[x.column[i%maxBatch]], &x.facts[i%maxBatch]
+		local := uint64(c.Local)
+		f.locals |= local << shift
+		f.locals |= (largest - local) & tooLarge // that is the sign of the difference
 		f.flags |= c.Flags
 		steps += int(c.Count)
-		x.busy[count%maxBatch] = uint16(i)
-		count += uint(one(c.Wakers&wakers[f.mover%64] != 0))
+		x.awake[count%maxBatch] = uint16(i)
+		count += uint(one(c.Wakers&wakers[f.mover%lts.Movers] != 0))
 	}
 	x.steps += steps
-	return x.busy[:count]
+	return x.awake[:count]
 }
 
-// plan lists the moves of the cells that have at most eight, all to be made. It
-// also lists the states with other cells.
-func (x *expander) plan(node int, cells []memo.Cell, busy []uint16) (tasks []task, odd []uint16) {
+// fewMoves is the most that a cell can have for planQuickly.
+const fewMoves = 8
+
+// planQuickly lists the moves of the cells that have only a few, and none asleep. It
+// returns the other states too, which it keeps in the memory of awake.
+func (x *expander) planQuickly(node int, cells []lts.Cell, awake []uint16) (tasks []task, rest []uint16) {
 	var count, others uint
-	for _, i := range busy {
-		c := &cells[x.cells[i%maxBatch]]
-		isOdd := uint(one(c.Count > 8)) | uint(one(node < x.facts[i%maxBatch].mover.Node()))
-		t, eight := task(i)<<32|task(c.First()), (*[8]task)(x.plain[count%(8*maxBatch):])
-		eight[0], eight[1], eight[2], eight[3], eight[4], eight[5], eight[6], eight[7] = t, t+1, t+2, t+3, t+4, t+5, t+6, t+7
-		x.busy[others%maxBatch] = i
-		count, others = count+uint(c.Count)&(isOdd-1), others+isOdd
+	for _, i := range awake {
+		c := &cells[x.column[i%maxBatch]]
+		slow := uint(one(c.Count > fewMoves)) | uint(one(node < x.facts[i%maxBatch].mover.Node()))
+		writeFew((*[fewMoves]task)(x.quick[count%(fewMoves*maxBatch):]), newTask(i, c.First()))
+		count += uint(c.Count) & (slow - 1) // nothing if it is slow
+		x.awake[others%maxBatch] = i
+		others += slow
 	}
-	return x.plain[:count], x.busy[:others]
+	return x.quick[:count], x.awake[:others]
 }
 
-func (x *expander) planOdd(node int, cells []memo.Cell, odd []uint16) []task {
-	tasks, moves := x.tasks[:0], x.Memo.Nodes[node].Moves()
-	for _, i := range odd {
-		c, mover := &cells[x.cells[i]], x.facts[i].mover
+// writeFew writes a task and those for the next moves, whether the cell has so many or not.
+func writeFew(tasks *[fewMoves]task, t task) {
+	tasks[0], tasks[1], tasks[2], tasks[3] = t, t+1, t+2, t+3
+	tasks[4], tasks[5], tasks[6], tasks[7] = t+4, t+5, t+6, t+7
+}
+
+// planSlowly lists the moves that are awake in some states, one by one.
+func (x *expander) planSlowly(node int, cells []lts.Cell, moves []lts.Move, states []uint16) []task {
+	tasks := x.slow[:0]
+	for _, i := range states {
+		c, mover := &cells[x.column[i]], x.facts[i].mover
 		for k := c.First(); k < c.First()+c.Count; k++ {
-			if m := &moves[k]; node >= mover.Node() || m.Flags&memo.Special != 0 || m.Follows(mover) {
-				tasks = append(tasks, task(i)<<32|task(k))
+			if mover.Awake(node, &moves[k]) {
+				tasks = append(tasks, newTask(i, k))
 			}
 		}
 	}
-	x.tasks = tasks
+	x.slow = tasks
 	return tasks
+}
+
+// omit drops the tasks whose transitions are to be left out.
+func (x *expander) omit(tasks []task, moves []lts.Move) []task {
+	if x.omitted == nil {
+		return tasks
+	}
+	kept, omitted := 0, x.omitted
+	for _, t := range tasks {
+		tasks[kept] = t
+		kept += one(!omitted[moves[t.move()].Transition])
+	}
+	return tasks[:kept]
 }

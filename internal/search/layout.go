@@ -19,9 +19,12 @@ type layout interface {
 	counts() [2]uint32
 	// lost returns the error that has left the halves without an index, if one has.
 	lost() error
+	// newPacker returns the part of an expander that knows the layout.
+	newPacker(*expander) packer
 }
 
-// A field is where a cell lies in a packed state.
+// A field is where a slot lies in a packed state, which is two halves side by side. It
+// takes the state as an unsafe.Pointer, so that one code serves halves of every size.
 type field struct {
 	offset uint16 // of its word, in bytes
 	shift  uint8
@@ -45,22 +48,27 @@ type halved[H store.Key] struct {
 
 // pack lays out the states of s as two halves of type H, and names its roots.
 func pack[H store.Key](s *Space, perWord int) {
-	length, bits := len(s.Memo.Roots[0]), 64/perWord
+	length, bits := s.shape.Slots, 64/perWord
 	l := &halved[H]{starts: [3]int{0, length / 2, length}}
 	for h := range l.halves {
-		l.halves[h] = store.NewInterner[H](s.Watch.Memory, 1<<store.PairBits-1)
+		l.halves[h] = store.NewInterner[H](s.Memory, 1<<store.PairBits-1)
 		for i := range l.starts[h+1] - l.starts[h] {
 			offset := h*int(unsafe.Sizeof(*new(H))) + 8*(i/perWord)
 			l.fields = append(l.fields, field{uint16(offset), uint8(i % perWord * bits), 1<<bits - 1})
 		}
 	}
-	s.layout, s.fields = l, l.fields
-	s.newPacker = func(x *expander) packer {
-		return &packed[H]{expander: x, halves: l.halves, state: make([]uint32, length)}
+	s.layout = l
+	listed := map[store.Pair]bool{}
+	for _, state := range s.System.Initial() {
+		if root := l.intern(state); !listed[root] {
+			listed[root] = true
+			s.roots = append(s.roots, root)
+		}
 	}
-	for _, root := range s.Memo.Roots {
-		s.roots = append(s.roots, l.intern(root))
-	}
+}
+
+func (l *halved[H]) newPacker(x *expander) packer {
+	return &packed[H]{expander: x, halves: l.halves, fields: l.fields, state: make([]uint32, len(l.fields))}
 }
 
 func (l *halved[H]) intern(slots []uint32) store.Pair {
@@ -70,7 +78,7 @@ func (l *halved[H]) intern(slots []uint32) store.Pair {
 		l.fields[i].xor(unsafe.Pointer(&state), value)
 	}
 	for h, half := range l.halves {
-		store.Must(half.Intern(state[h:h+1], ids[h:], new(store.Scratch)))
+		must(half.Intern(state[h:h+1], ids[h:], new(store.Scratch)))
 	}
 	return store.MakePair(ids[0], ids[1])
 }

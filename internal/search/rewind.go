@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"github.com/canvassmc/canvass/internal/graph"
-	"github.com/canvassmc/canvass/internal/memo"
+	"github.com/canvassmc/canvass/internal/lts"
 	"github.com/canvassmc/canvass/internal/store"
 )
 
@@ -19,7 +19,7 @@ import (
 // start in time, and then the next is tried.
 type rewinder struct {
 	*Space
-	reverse *memo.Reverse
+	reverse lts.Reverse
 	failed  map[place]bool
 }
 
@@ -45,26 +45,28 @@ var errNoWayBack = errors.New("no run leads to a state that the search has visit
 
 // Runs returns a shortest run to each sighting. They are the same for any number of
 // workers. It needs the visited set as [Breadth] left it.
-func (s *Space) Runs(sightings ...*Sighting) []*graph.Lasso {
-	s.Watch.begin("counterexample")
-	r := &rewinder{Space: s, reverse: s.Memo.Reverse(s.Watch.Memory), failed: map[place]bool{}}
-	defer r.reverse.Close()
-	var runs []*graph.Lasso
+func (s *Space) Runs(sightings ...*Sighting) (runs []*graph.Lasso, err error) {
+	defer catch(&err)
+	s.Watch.Begin("counterexample")
+	reverse, err := s.System.Reverse()
+	must(err)
+	defer reverse.Close()
+	r := &rewinder{Space: s, reverse: reverse, failed: map[place]bool{}}
 	for _, sighting := range sightings {
 		steps := r.wayTo(sighting.state, sighting.Depth)
-		if sighting.Via != memo.None {
+		if sighting.Via != lts.None {
 			steps = append(steps, sighting.Via)
 		}
 		runs = append(runs, &graph.Lasso{Stem: steps})
 	}
-	return runs
+	return runs, nil
 }
 
 func (r *rewinder) wayTo(goal store.Pair, depth int) (steps []uint32) {
-	nodes := len(r.Memo.Nodes)
+	nodes := r.shape.Nodes
 	way := []backFrame{{backStep: backStep{state: goal}, node: nodes}}
 	for len(way) <= depth {
-		r.Watch.Poll()
+		must(r.Watch.Poll())
 		top, at := &way[len(way)-1], depth+1-len(way)
 		switch {
 		case len(top.untried) > 0:
@@ -81,7 +83,7 @@ func (r *rewinder) wayTo(goal store.Pair, depth int) (steps []uint32) {
 			way = way[:len(way)-1]
 		default:
 			// A table that could not grow has lost its index.
-			store.Must(cmp.Or(r.layout.lost(), errNoWayBack))
+			must(cmp.Or(r.layout.lost(), errNoWayBack))
 		}
 	}
 	for _, frame := range slices.Backward(way[1:]) {
@@ -94,7 +96,7 @@ func (r *rewinder) wayTo(goal store.Pair, depth int) (steps []uint32) {
 // in an order that no numbering affects.
 func (r *rewinder) stepsInto(to place, node int) (steps []backStep) {
 	for via, options := range r.reverse.Into(r.layout.unpack(to.state), node) {
-		r.Watch.Poll()
+		must(r.Watch.Poll())
 		for _, state := range r.layout.matching(options) {
 			if r.mayBeAt(place{state, to.depth - 1}) {
 				steps = append(steps, backStep{state, via})
@@ -117,7 +119,7 @@ func (r *rewinder) mayBeAt(p place) bool {
 
 // compare orders states by what they hold.
 func (s *Space) compare(a, b store.Pair) int {
-	return s.Compare(s.layout.unpack(a), s.layout.unpack(b))
+	return s.System.Compare(s.layout.unpack(a), s.layout.unpack(b))
 }
 
 // Visited reports whether the search has reached a state. No level may be under way.

@@ -1,7 +1,7 @@
 package search
 
 import (
-	"github.com/canvassmc/canvass/internal/memo"
+	"github.com/canvassmc/canvass/internal/lts"
 	"github.com/canvassmc/canvass/internal/store"
 )
 
@@ -16,10 +16,10 @@ const (
 )
 
 // A Sighting is a state with some mark, as near the start as any. Of several, it is
-// the least by [Config.Compare], so it does not depend on who came first.
+// the least in the order of the system, so it does not depend on who came first.
 type Sighting struct {
 	Depth int
-	Via   uint32 // the step that has the mark, or memo.None
+	Via   uint32 // the step that has the mark, or lts.None
 	state store.Pair
 }
 
@@ -44,8 +44,8 @@ func (l *lookout) look() {
 		l.stop = true
 	}
 	for i := range l.states {
-		if l.facts[i].flags&memo.Unguarded != 0 {
-			l.see(FailedGuard, i, memo.None)
+		if l.facts[i].flags&lts.Unguarded != 0 {
+			l.see(FailedGuard, i, lts.None)
 			l.stop = true
 		}
 		l.judgeState(i)
@@ -61,7 +61,7 @@ func (l *lookout) judgeState(i int) {
 	}
 	verdict := l.judge.Judge(l.packer.row(i), l.facts[i].flags)
 	for _, mark := range verdict.Marks {
-		l.see(mark, i, memo.None)
+		l.see(mark, i, lts.None)
 	}
 	l.stop = l.stop || verdict.Stop
 	if memory != nil && verdict.NodesOnly && len(verdict.Marks) == 0 {
@@ -78,9 +78,9 @@ func (l *lookout) judgeState(i int) {
 func (l *lookout) remembered(i int) (*uint64, uint64) {
 	f := &l.facts[i]
 	switch {
-	case len(l.passed) == 0 || f.locals >= 1<<63 || f.flags&l.Busy == 0:
+	case len(l.passed) == 0 || f.locals&tooLarge != 0 || f.flags&l.Busy == 0:
 		return nil, 0
-	case l.Memo.Tallied && l.Memo.Exceeded(l.packer.row(i)) >= 0:
+	case l.Urgent != nil && l.Urgent(l.packer.row(i)):
 		return nil, 0
 	}
 	key := f.locals + 1

@@ -1,17 +1,23 @@
-// Package search explores the states that a cache describes. It knows nothing of
-// the types of nodes and messages.
+// Package search explores the states of an [lts.System]. It knows nothing of handlers,
+// links or properties.
+//
+// A [Space] packs the slots of a state into two halves, numbers each half, and names the
+// state by that pair of numbers. An expander finds the successors of a batch of states.
+// [Breadth] visits them all, level by level, and shows each to a [Judge]. The other passes
+// come after it: [Space.Runs] finds the way to a state, [Space.Longest] and
+// [Space.Cheapest] find the range of a cost, and [Space.Graph] lists every step.
 package search
 
 import (
-	"github.com/canvassmc/canvass/internal/memo"
+	"github.com/canvassmc/canvass/internal/limit"
+	"github.com/canvassmc/canvass/internal/lts"
 	"github.com/canvassmc/canvass/internal/store"
 )
 
-// A Judge evaluates the properties for one goroutine. A state is a cell for each
-// node.
+// A Judge evaluates the properties for one goroutine.
 type Judge interface {
-	// Judge evaluates the properties in a state, given the flags of all its cells.
-	Judge(state []uint32, flags memo.Flags) Verdict
+	// Judge evaluates them in a state, given the flags of all its cells.
+	Judge(state []uint32, flags lts.Flags) Verdict
 	// Within reports whether a state is within the bound on whole states.
 	Within(state []uint32) bool
 }
@@ -21,51 +27,55 @@ type Verdict struct {
 	Marks []Mark // valid until the judge's next call
 	// Stop ends the search with the current level.
 	Stop bool
-	// NodesOnly says that the verdict holds for all busy states with the same nodes.
+	// NodesOnly says that the verdict holds for all busy states with the same locals.
 	NodesOnly bool
 }
 
 // Config sets up a Space.
 type Config struct {
-	Memo     *memo.Memo
-	Watch    *Watch
+	System   lts.System
+	Watch    *limit.Watch
+	Memory   *store.Memory
 	NewJudge func() Judge
 	Workers  int
 	// Bounded says that Judge.Within must be asked.
 	Bounded bool
-	// Busy has the flags of which a state has one unless it is of a kind that the
-	// judge has more to ask of, such as the end of a run.
-	Busy memo.Flags
-	// Compare orders states by what they hold, so that no numbering affects the order.
-	Compare func(a, b []uint32) int
+	// Busy has the flags of which a state has one, unless it is of a kind that the judge
+	// has more to ask of, such as the end of a run.
+	Busy lts.Flags
+	// Urgent, if set, reports whether the judge must see a state whatever its locals are.
+	Urgent func(state []uint32) bool
 }
 
 // Batch is the most states that a worker expands at once. Tests lower it, so that
 // small systems too are shared among workers.
 var Batch = maxBatch
 
-// A Space names each state by a pair of numbers: those of its two halves, each a
-// few cells packed into words.
+// A Space is the states of a system, as far as they have been visited.
 type Space struct {
 	Config
+	shape     lts.Shape
 	layout    layout
-	fields    []field // of each cell
-	newPacker func(*expander) packer
 	expanders []*expander // of each worker
 	roots     []store.Pair
-	visited   *store.Set
-	size      int // of visited
 	batch     int
 
+	visited       *store.Set
+	size          int         // of visited, once the search has stopped
 	halvesByDepth [][2]uint32 // how many halves the states up to each depth have
 }
 
-// New returns the space of cfg.Memo. Like every function here, it must be called
-// under [store.Guard].
-func New(cfg Config) *Space {
-	length, perWord := len(cfg.Memo.Roots[0]), 64/cfg.Memo.CellBits
-	s := &Space{Config: cfg, expanders: make([]*expander, cfg.Workers), batch: max(1, min(Batch, 1<<17/(length*length)))}
-	switch words := (length + 2*perWord - 1) / (2 * perWord); {
+// New returns a space that knows only the initial states.
+func New(cfg Config) (s *Space, err error) {
+	defer catch(&err)
+	s = &Space{Config: cfg, shape: cfg.System.Shape(), expanders: make([]*expander, cfg.Workers)}
+	// The work on a batch grows with the square of the slots, and must end between polls.
+	s.batch = max(1, min(Batch, 1<<17/(s.shape.Slots*s.shape.Slots)))
+	perWord := 64 / lts.NarrowBits
+	if s.shape.Wide {
+		perWord = 2
+	}
+	switch words := (s.shape.Slots + 2*perWord - 1) / (2 * perWord); {
 	case words == 1:
 		pack[[1]uint64](s, perWord)
 	case words == 2:
@@ -77,5 +87,36 @@ func New(cfg Config) *Space {
 	default:
 		pack[[1025]uint64](s, perWord)
 	}
-	return s
+	return s, nil
+}
+
+// Forget frees the set of visited states, which Runs, Visited and Longest need.
+func (s *Space) Forget() { s.visited.Close() }
+
+// An abort carries an error up from the inner loops. It never leaves this package.
+type abort struct{ error }
+
+func must(err error) {
+	if err != nil {
+		panic(abort{err})
+	}
+}
+
+// catch is deferred by each function through which an abort could leave the package.
+func catch(err *error) {
+	switch r := recover().(type) {
+	case nil:
+	case abort:
+		*err = r.error
+	default:
+		panic(r)
+	}
+}
+
+// one returns 1 for true and 0 for false, without a branch.
+func one(b bool) int {
+	if b {
+		return 1
+	}
+	return 0
 }

@@ -5,68 +5,77 @@ import (
 	"slices"
 
 	"github.com/canvassmc/canvass/internal/graph"
-	"github.com/canvassmc/canvass/internal/memo"
+	"github.com/canvassmc/canvass/internal/lts"
 	"github.com/canvassmc/canvass/internal/store"
 )
 
-// A walk is a breadth-first search on one goroutine that remembers the way to
-// each state. It takes steps in the model's order, so what it finds first does
-// not depend on how states were numbered.
+// A walk is a breadth-first search on one goroutine that numbers the states, and remembers
+// the way to each. It takes steps in the model's order, so what it finds first does not
+// depend on how cells were numbered.
 type walk struct {
 	*expander
-	mem    *store.Memory
 	index  *store.Interner[[1]uint64]
 	visits []visit
 
+	keys       [][1]uint64
+	numbers    []uint32 // of the states last passed to number
 	spareEdges []edge
 	spareTo    []store.Pair
 }
 
+// A visit is a state, with the visit and the transition that led to it.
 type visit struct {
 	state       store.Pair
 	parent, via uint32
 }
 
 func (s *Space) newWalk(phase string) *walk {
-	s.Watch.begin(phase)
-	mem := s.Watch.Memory
-	return &walk{expander: s.expander(0), mem: mem, index: store.NewInterner[[1]uint64](mem, math.MaxInt32)}
+	s.Watch.Begin(phase)
+	return &walk{expander: s.expander(0), index: store.NewInterner[[1]uint64](s.Memory, math.MaxInt32)}
 }
 
 func (w *walk) close() {
 	w.index.Close()
-	store.Free(w.mem, w.visits)
+	store.Free(w.Memory, w.visits)
 }
 
 func push[T any](mem *store.Memory, s *[]T, item T) {
 	if len(*s) == cap(*s) {
-		if len(*s) > math.MaxInt32 {
-			store.Must(store.ErrFull)
+		if len(*s) >= math.MaxInt32 {
+			must(store.ErrFull)
 		}
 		var err error
 		*s, err = store.Grow(mem, *s, 64)
-		store.Must(err)
+		must(err)
 	}
 	*s = append(*s, item)
 }
 
-// run walks from the roots. It calls reach for each visit, with its place i in
-// the batch, until that returns true; then it returns the visit, or else None.
-// It calls admit for each step, with the number of the state that it leads to,
-// and visits that state if admit returns true.
-func (w *walk) run(roots []store.Pair, reach func(at uint32, i int) bool, admit func(at, via, to uint32, fresh bool) bool) uint32 {
-	var keys [][1]uint64
-	var ids []uint32
-	number := func(states []store.Pair) {
-		keys, ids = keys[:0], store.Sized(ids, len(states))
-		for _, p := range states {
-			keys = append(keys, [1]uint64{uint64(p & stateMask)})
-		}
-		store.Must(w.index.Intern(keys, ids, &w.scratch))
+// number sets w.numbers for some states. New ones are numbered in their order.
+func (w *walk) number(states []store.Pair) {
+	w.keys = w.keys[:0]
+	for _, p := range states {
+		w.keys = append(w.keys, [1]uint64{uint64(p & stateMask)})
 	}
-	number(roots)
-	for _, root := range roots {
-		push(w.mem, &w.visits, visit{root, graph.None, memo.None})
+	w.numbers = store.Sized(w.numbers, len(states))
+	must(w.index.Intern(w.keys, w.numbers, &w.scratch))
+}
+
+// A guide steers a walk.
+type guide struct {
+	// reach is called for each visit, with its place in the batch. It returns true to end
+	// the walk there.
+	reach func(at uint32, i int) (done bool)
+	// admit is called for each step from that visit, with the number of the state that it
+	// leads to. It returns true to visit that state.
+	admit func(at, via, to uint32, fresh bool) bool
+}
+
+// run walks from the initial states, and returns the visit that ends it, or else None.
+func (w *walk) run(g guide) uint32 {
+	w.number(w.roots)
+	for _, root := range w.roots {
+		push(w.Memory, &w.visits, visit{root, graph.None, lts.None})
 	}
 	var batch []store.Pair
 	for start := 0; start < len(w.visits); start += len(batch) {
@@ -76,22 +85,28 @@ func (w *walk) run(roots []store.Pair, reach func(at uint32, i int) bool, admit 
 		}
 		w.expand(batch)
 		w.sortByState()
-		known := uint32(w.index.Len())
-		number(w.to)
-		e := 0
-		for i := range batch {
-			at := uint32(start + i)
-			if reach(at, i) {
-				return at
-			}
-			for ; e < len(w.edges) && int(w.edges[e].from) == i; e++ {
-				fresh := ids[e] == known
-				if fresh {
-					known++
-				}
-				if admit(at, w.edges[e].via, ids[e], fresh) {
-					push(w.mem, &w.visits, visit{w.to[e], at, w.edges[e].via})
-				}
+		if at := w.runBatch(uint32(start), g); at != graph.None {
+			return at
+		}
+	}
+	return graph.None
+}
+
+// runBatch shows the guide the batch just expanded, which starts at a visit.
+func (w *walk) runBatch(start uint32, g guide) uint32 {
+	known := uint32(w.index.Len())
+	w.number(w.to)
+	e := 0
+	for i := range w.states {
+		at := start + uint32(i)
+		if g.reach(at, i) {
+			return at
+		}
+		for ; e < len(w.edges) && int(w.edges[e].from) == i; e++ {
+			fresh := w.numbers[e] == known
+			known += uint32(one(fresh))
+			if g.admit(at, w.edges[e].via, w.numbers[e], fresh) {
+				push(w.Memory, &w.visits, visit{w.to[e], at, w.edges[e].via})
 			}
 		}
 	}
@@ -101,7 +116,7 @@ func (w *walk) run(roots []store.Pair, reach func(at uint32, i int) bool, admit 
 // sortByState puts the steps in the order of the states that they leave, and then
 // of their nodes, which is how a reader would try them.
 func (w *walk) sortByState() {
-	var next [maxBatch + 1]int
+	var next [maxBatch + 1]int // where the next step of each state goes
 	for _, e := range w.edges {
 		next[e.from+1]++
 	}
@@ -111,18 +126,26 @@ func (w *walk) sortByState() {
 	edges, to := store.Sized(w.spareEdges, len(w.edges)), store.Sized(w.spareTo, len(w.to))
 	// The expander lists the nodes from the highest down.
 	for end := len(w.edges); end > 0; {
-		node, start := w.Memo.Transition(w.edges[end-1].via).Node, end-1
-		for start > 0 && w.Memo.Transition(w.edges[start-1].via).Node == node {
-			start--
-		}
-		for i, e := range w.edges[start:end] {
-			edges[next[e.from]], to[next[e.from]] = e, w.to[start+i]
-			next[e.from]++
+		start := w.startOfNode(end)
+		for i := start; i < end; i++ {
+			place := &next[w.edges[i].from]
+			edges[*place], to[*place] = w.edges[i], w.to[i]
+			*place++
 		}
 		end = start
 	}
-	w.spareEdges, w.spareTo, w.edges, w.to = w.edges, w.to, edges, to
+	w.spareEdges, w.edges = w.edges, edges
+	w.spareTo, w.to = w.to, to
 	slices.SortStableFunc(w.cut, func(a, b edge) int { return int(a.from) - int(b.from) })
+}
+
+// startOfNode returns where the steps of one node start, given where they end.
+func (w *walk) startOfNode(end int) int {
+	node := w.System.Transition(w.edges[end-1].via).Node
+	start, _ := slices.BinarySearchFunc(w.edges[:end], node, func(e edge, node uint16) int {
+		return int(node) - int(w.System.Transition(e.via).Node)
+	})
+	return start
 }
 
 func (w *walk) pathTo(at uint32) *graph.Lasso {
@@ -134,34 +157,32 @@ func (w *walk) pathTo(at uint32) *graph.Lasso {
 	return &graph.Lasso{Stem: path}
 }
 
-// Forget frees the set of visited states, which Runs, Visited and Longest need.
-func (s *Space) Forget() { s.visited.Close() }
-
-// Graph returns every state and step. It calls label with each state, in the order
-// of their numbers, and says whether a run ends there and whether it may rest.
-func (s *Space) Graph(label func(state []uint32, ends, rests bool)) (g *graph.Graph) {
+// Graph returns every state and step. It calls label with each state and its flags, in
+// the order of their numbers.
+func (s *Space) Graph(label func(state []uint32, flags lts.Flags)) (g *graph.Graph, err error) {
+	defer catch(&err)
 	w := s.newWalk("cycles")
 	defer w.close()
-	g = &graph.Graph{}
-	edge := func(via, to uint32) {
-		push(w.mem, &g.To, to)
-		push(w.mem, &g.Via, via)
+	g = &graph.Graph{Roots: len(s.roots)}
+	addEdge := func(via, to uint32) {
+		push(s.Memory, &g.To, to)
+		push(s.Memory, &g.Via, via)
 	}
-	w.run(s.roots[:1],
-		func(_ uint32, i int) bool {
-			push(w.mem, &g.First, uint32(len(g.To)))
-			label(w.packer.row(i), w.ends(i), w.rests(i))
+	w.run(guide{
+		reach: func(_ uint32, i int) bool {
+			push(s.Memory, &g.First, uint32(len(g.To)))
+			label(w.packer.row(i), w.facts[i].flags)
 			for ; len(w.cut) > 0 && int(w.cut[0].from) == i; w.cut = w.cut[1:] {
-				edge(w.cut[0].via, graph.None)
+				addEdge(w.cut[0].via, graph.None)
 			}
 			return false
 		},
-		func(_, via, to uint32, fresh bool) bool {
-			edge(via, to)
+		admit: func(_, via, to uint32, fresh bool) bool {
+			addEdge(via, to)
 			return fresh
-		})
-	push(w.mem, &g.First, uint32(len(g.To)))
+		},
+	})
+	push(s.Memory, &g.First, uint32(len(g.To)))
 	const analysis = 64 // bytes a state, at most, that package graph takes from the heap
-	store.Must(w.mem.Check(analysis * int64(g.Len())))
-	return g
+	return g, s.Memory.Check(analysis * int64(g.Len()))
 }

@@ -1,10 +1,7 @@
 package store
 
 import (
-	"math/bits"
-	"slices"
 	"sync"
-	"sync/atomic"
 
 	"github.com/canvassmc/canvass/internal/prefetch"
 )
@@ -15,247 +12,266 @@ type Key interface {
 	[1]uint64 | [2]uint64 | [4]uint64 | [32]uint64 | [1025]uint64
 }
 
-// An Interner numbers keys from 0, in the order first seen. It is safe for
-// concurrent use. It works on batches, so that their cache misses overlap.
+// An Interner gives each key an id: 0, 1, 2 and so on, in the order first seen. Any
+// number of goroutines may call Intern and Load at once.
+//
+// Most keys have been seen before, so a batch is first looked up beside other
+// goroutines' batches. Only the keys that this leaves over wait for the lock that
+// adding takes.
 type Interner[K Key] struct {
 	mem   *Memory
-	limit int
+	limit int // the most keys that there may be
 
-	moving sync.RWMutex // held for writing while the arrays are replaced
-	_      [64]byte
-	index
-	keys []K
-	_    [64]byte
+	// moving is held for writing while index and keys are replaced. To use those,
+	// hold either moving for reading, or adding.
+	moving sync.RWMutex
+	_      [cacheLine]byte
+	index  index // its refs are ids; at most three quarters full
+	keys   []K   // by id; the first count are set, and never change
+	_      [cacheLine]byte
 
-	adding      sync.Mutex
-	count, room int
-}
-
-// An index is a hash table of numbers. A slot holds number+1 under the mask, and
-// bits of the hash above it.
-type index struct {
-	slots []uint32
-	mask  uint32
+	adding sync.Mutex // guards count and room, and is taken before moving
+	count  int
+	room   int // how many keys fit; 0 if a failure to grow has lost the index
 }
 
 // NewInterner returns an empty interner for at most limit keys.
 func NewInterner[K Key](mem *Memory, limit int) *Interner[K] {
-	return &Interner[K]{mem: mem, limit: limit, index: index{slots: make([]uint32, 1)}}
+	return &Interner[K]{mem: mem, limit: limit, index: emptyIndex()}
+}
+
+// Close frees the interner.
+func (t *Interner[K]) Close() {
+	t.index.free(t.mem)
+	Free(t.mem, t.keys)
+	t.keys = nil
 }
 
 // Len returns the number of keys. No call of Intern may be under way.
 func (t *Interner[K]) Len() int { return t.count }
 
-// Close frees the table.
-func (t *Interner[K]) Close() {
-	Free(t.mem, t.keys)
-	Free(t.mem, t.slots)
-	t.keys, t.slots = nil, nil
+// Keys returns the keys by their ids, until the next call of Intern.
+func (t *Interner[K]) Keys() []K { return t.keys[:t.count] }
+
+// Indexed reports whether Find can be trusted, which it cannot if the system has
+// refused memory that the budget allowed.
+func (t *Interner[K]) Indexed() bool { return t.count <= t.room }
+
+// Find returns the id of a key, if it has one. No call of Intern may be under way.
+func (t *Interner[K]) Find(key K) (id uint32, ok bool) {
+	id, _ = t.seek(&key, hashKey(&key))
+	return id, id != absent
 }
 
-// Load sets keys to those with the given numbers.
+// Load sets keys to those with the given ids.
 func (t *Interner[K]) Load(ids []uint32, keys []K) {
+	keys = keys[:len(ids)]
 	t.moving.RLock()
-	all, keys := t.keys, keys[:len(ids)]
-	prefetch.Each(all, ids)
+	all := t.keys
+	if len(ids) > smallBatch {
+		prefetch.Each(all, ids)
+	}
 	for i, id := range ids {
 		keys[i] = all[id]
 	}
 	t.moving.RUnlock()
 }
 
-// Keys returns the keys by their numbers, until the next call of Intern.
-func (t *Interner[K]) Keys() []K { return t.keys[:t.count] }
-
-// Indexed reports whether Find can be trusted, which it cannot after some errors.
-func (t *Interner[K]) Indexed() bool { return t.count <= t.room }
-
-// Find returns the number of a key, if it has one. No call of Intern may be under way.
-func (t *Interner[K]) Find(key K) (id uint32, ok bool) {
-	var h [1]uint64
-	var home [1]uint32
-	hash([]K{key}, len(t.slots), h[:], home[:])
-	id, _ = t.seek(key, h[0], home[0])
-	return id, id != absent
-}
-
-// seek returns the number of a key, or else absent, and the slot that it belongs in.
-func (t *Interner[K]) seek(key K, h uint64, home uint32) (id, slot uint32) {
-	id, slot = t.probe(home, h)
-	for id != absent && t.keys[id] != key {
-		id, slot = t.probe(slot+1, h)
+// Intern sets ids to those of the keys, and gives one to each key that is new.
+func (t *Interner[K]) Intern(keys []K, ids []uint32, scratch *Scratch) error {
+	if len(keys) == 0 {
+		return nil
 	}
-	return id, slot
-}
-
-// Scratch is working space for one goroutine's batches.
-type Scratch struct {
-	hashes    []uint64
-	places    []uint32
-	addresses []uintptr
-}
-
-// Sized returns a slice of length n, in the memory of s if that is large enough.
-func Sized[T any](s []T, n int) []T { return slices.Grow(s[:0], n)[:n] }
-
-const absent = ^uint32(0)
-
-// hash sets the hash and the home slot of each key.
-func hash[K Key](keys []K, slots int, hashes []uint64, homes []uint32) {
-	hashes, homes = hashes[:len(keys)], homes[:len(keys)]
-	for i := range keys {
-		var h uint64
-		for w := range len(keys[i]) {
-			h = (h ^ keys[i][w]) * 0xd6e8feb86659fd93
-			h ^= h >> 32
-		}
-		h *= 0x9e3779b97f4a7c15
-		hashes[i], homes[i] = h, home(h, slots)
-	}
-}
-
-func home(h uint64, slots int) uint32 { return uint32(h >> 32 * uint64(slots) >> 32) }
-
-// probe returns the first number from a slot on whose key may have the hash h, or
-// else absent, and its slot.
-func (x index) probe(at uint32, h uint64) (id, slot uint32) {
-	for ; ; at++ {
-		if int(at) >= len(x.slots) {
-			at = 0
-		}
-		if there := atomic.LoadUint32(&x.slots[at]); there^uint32(h) <= x.mask || there == 0 {
-			return there&x.mask - 1, at
-		}
-	}
-}
-
-func (x index) probeAll(hashes []uint64, homes, ids []uint32) {
-	homes, ids = homes[:len(hashes)], ids[:len(hashes)]
-	for i, h := range hashes {
-		// Whether the first slot is another key's is a toss-up, so no branch asks.
-		at := homes[i]
-		there := atomic.LoadUint32(&x.slots[at])
-		at += uint32((uint64(x.mask) - uint64(there^uint32(h))) & -uint64(there) >> 63)
-		ids[i], _ = x.probe(at, h)
-	}
-}
-
-// wrong lists the keys that do not have the numbers guessed for them.
-func wrong[K Key](all, keys []K, ids, list []uint32) []uint32 {
-	keys, count := keys[:len(ids)], 0
-	for i, id := range ids {
-		if uint(id) >= uint(len(all)) || all[id] != keys[i] {
-			list[count] = uint32(i)
-			count++
-		}
-	}
-	return list[:count]
-}
-
-// Intern sets ids to the numbers of the keys.
-func (t *Interner[K]) Intern(keys []K, ids []uint32, s *Scratch) error {
-	s.hashes, s.places = Sized(s.hashes, len(keys)), Sized(s.places, len(keys))
 	ids = ids[:len(keys)]
-	t.moving.RLock()
-	hash(keys, len(t.slots), s.hashes, s.places)
-	prefetch.Each(t.slots, s.places)
-	t.probeAll(s.hashes, s.places, ids)
-	prefetch.Each(t.keys, ids)
-	rest := wrong(t.keys, keys, ids, s.places)
-	t.moving.RUnlock()
+	if len(keys) <= smallBatch && t.adding.TryLock() {
+		err := t.internEach(keys, ids)
+		t.adding.Unlock()
+		return err
+	}
+	rest := t.lookUp(keys, ids, scratch)
 	if len(rest) == 0 {
 		return nil
 	}
-
 	Lock(&t.adding)
 	defer t.adding.Unlock()
 	if t.count+len(rest) > t.room {
-		if err := t.grow(t.count+len(rest), new(Scratch)); err != nil {
+		if err := t.grow(t.count + len(rest)); err != nil {
 			return err
 		}
 	}
 	for _, i := range rest {
-		h := s.hashes[i]
-		id, at := t.seek(keys[i], h, home(h, len(t.slots)))
+		hash := scratch.hashes[i]
+		id, slot := t.seek(&keys[i], hash)
 		if id == absent {
-			id, t.keys[t.count] = uint32(t.count), keys[i]
-			t.count++
-			atomic.StoreUint32(&t.slots[at], uint32(h)&^t.mask|(id+1))
+			id = t.add(&keys[i], hash, slot)
 		}
 		ids[i] = id
 	}
 	return nil
 }
 
-// Lock locks a mutex that is seldom held for long. It spins for a while, because
-// waking a goroutine takes far longer than most waits.
-func Lock(mu *sync.Mutex) {
-	for range 1 << 15 {
-		if mu.TryLock() {
-			return
+// internEach is Intern one key at a time. The caller holds t.adding.
+func (t *Interner[K]) internEach(keys []K, ids []uint32) error {
+	for i := range keys {
+		key := &keys[i]
+		hash := hashKey(key)
+		id, slot := t.seek(key, hash)
+		if id == absent && t.count >= t.room {
+			if err := t.grow(t.count + 1); err != nil {
+				return err
+			}
+			id, slot = t.seek(key, hash)
 		}
+		if id == absent {
+			id = t.add(key, hash, slot)
+		}
+		ids[i] = id
 	}
-	mu.Lock()
+	return nil
 }
 
-func (t *Interner[K]) grow(need int, s *Scratch) error {
+// lookUp sets the id of each key that is the first candidate for its hash. It
+// returns the positions of the other keys, nearly all of which are new, and leaves
+// the hashes of all in the scratch.
+func (t *Interner[K]) lookUp(keys []K, ids []uint32, scratch *Scratch) (rest []uint32) {
+	scratch.hashes = Sized(scratch.hashes, len(keys))
+	scratch.numbers = Sized(scratch.numbers, len(keys))
+	t.moving.RLock()
+	hashKeys(keys, len(t.index.slots), scratch.hashes, scratch.numbers)
+	prefetch.Each(t.index.slots, scratch.numbers)
+	t.index.probeAll(scratch.hashes, scratch.numbers, ids)
+	prefetch.Each(t.keys, ids)
+	rest = mismatches(t.keys, keys, ids, scratch.numbers)
+	t.moving.RUnlock()
+	return rest
+}
+
+// mismatches returns each position i at which all[ids[i]] is not keys[i], in the
+// memory of buffer.
+func mismatches[K Key](all, keys []K, ids, buffer []uint32) []uint32 {
+	keys = keys[:len(ids)]
+	count := 0
+	for i, id := range ids {
+		if uint(id) >= uint(len(all)) || all[id] != keys[i] {
+			buffer[count] = uint32(i)
+			count++
+		}
+	}
+	return buffer[:count]
+}
+
+// seek returns the id of a key, or else absent and the slot where it belongs.
+func (t *Interner[K]) seek(key *K, hash uint64) (id, slot uint32) {
+	id, slot = t.index.probe(homeOf(hash, len(t.index.slots)), hash)
+	for id != absent && t.keys[id] != *key {
+		id, slot = t.index.probe(slot+1, hash)
+	}
+	return id, slot
+}
+
+// add gives the next id to a new key, for which there must be room.
+func (t *Interner[K]) add(key *K, hash uint64, slot uint32) (id uint32) {
+	id = uint32(t.count)
+	t.keys[id] = *key
+	t.count++
+	t.index.set(slot, hash, id)
+	return id
+}
+
+// hashKey returns a hash that is the same in every process.
+func hashKey[K Key](key *K) uint64 {
+	var hash uint64
+	for i := range len(*key) {
+		hash = (hash ^ (*key)[i]) * 0xd6e8feb86659fd93
+		hash ^= hash >> 32
+	}
+	return hash * goldenRatio
+}
+
+// hashKeys sets the hash of each key, and its home among so many slots.
+func hashKeys[K Key](keys []K, slots int, hashes []uint64, homes []uint32) {
+	hashes = hashes[:len(keys)]
+	homes = homes[:len(keys)]
+	for i := range keys {
+		hash := hashKey(&keys[i])
+		hashes[i] = hash
+		homes[i] = homeOf(hash, slots)
+	}
+}
+
+// grow makes room for at least so many keys in all. The caller holds t.adding.
+//
+// It frees the old index before it allocates anything, and the old keys before the
+// new index, to keep the peak of memory low. It asks the budget for that peak
+// first, so that a refusal leaves the interner whole.
+func (t *Interner[K]) grow(need int) error {
 	if need > t.limit {
 		return ErrFull
 	}
-	room := max(t.room, 64)
-	for room < need {
-		room = larger(room)
-	}
-	room = min(room, t.limit)
-	// The index goes first, so that the table is never larger than when it is done.
-	// The budget is asked before that, so that a refusal leaves the table whole.
-	size := room/3*4 + 4
-	oldKeys, oldSlots := sizeOf[K](cap(t.keys)), sizeOf[uint32](cap(t.slots))
-	if err := t.mem.Check(sizeOf[K](room) + max(sizeOf[uint32](size)-oldKeys, 0) - oldSlots + slack(sizeOf[K](room))); err != nil {
+	room := min(roomFor(need, t.room), t.limit)
+	slots := room/3*4 + 4
+	if err := t.mem.Check(t.peakOfGrowth(room, slots)); err != nil {
 		return err
 	}
 	t.moving.Lock()
 	defer t.moving.Unlock()
-	Free(t.mem, t.slots)
-	t.index, t.room = index{slots: make([]uint32, 1)}, 0
+	t.index.free(t.mem)
+	t.room = 0
+
 	keys, err := Alloc[K](t.mem, room)
 	if err != nil {
 		return err
 	}
-	copy(keys, t.keys[:t.count])
+	copy(keys, t.Keys())
 	Free(t.mem, t.keys)
 	t.keys = keys[:room]
-	slots, err := Alloc[uint32](t.mem, size)
+
+	t.index, err = newIndex(t.mem, slots, uint32(room))
 	if err != nil {
 		return err
 	}
-	next, id := index{slots, 1<<bits.Len(uint(room)) - 1}, uint32(0)
-	for batch := range slices.Chunk(keys[:t.count], 256) {
-		s.hashes, s.places = Sized(s.hashes, len(batch)), Sized(s.places, len(batch))
-		hash(batch, len(slots), s.hashes, s.places)
-		prefetch.Each(slots, s.places)
-		for i, at := range s.places {
-			for slots[at] != 0 {
-				if at++; int(at) == len(slots) {
-					at = 0
-				}
-			}
-			id++
-			slots[at] = uint32(s.hashes[i])&^next.mask | id
-		}
-	}
-	t.index, t.room = next, room
+	refillKeys(t.index, t.Keys())
+	t.room = room
 	return nil
 }
 
-// larger grows a small table fast, to save time, and a large one slowly, to save
-// memory.
-func larger(size int) int {
-	switch {
-	case size < 1<<20:
-		return 2 * size
-	case size < 1<<21:
-		return size + size/2
+// peakOfGrowth returns the most bytes that grow holds beyond those held now.
+func (t *Interner[K]) peakOfGrowth(room, slots int) int64 {
+	oldKeys := sizeOf[K](cap(t.keys))
+	oldIndex := sizeOf[uint32](cap(t.index.slots))
+	newKeys := sizeOf[K](room)
+	whileCopying := newKeys - oldIndex
+	atTheEnd := whileCopying - oldKeys + sizeOf[uint32](slots)
+	return max(whileCopying, atTheEnd) + 2*maxRounding(newKeys)
+}
+
+// refillKeys enters all the keys in a new index.
+func refillKeys[K Key](x index, keys []K) {
+	var hashes [refillBatch]uint64
+	var homes [refillBatch]uint32
+	for first := 0; first < len(keys); first += refillBatch {
+		n := min(len(keys)-first, refillBatch)
+		hashKeys(keys[first:first+n], len(x.slots), hashes[:], homes[:])
+		prefetch.Each(x.slots, homes[:n])
+		for i, home := range homes[:n] {
+			x.refill(home, hashes[i], uint32(first+i))
+		}
 	}
-	return size + size/4
+}
+
+// roomFor returns the room to grow to, which is at least need. A small interner
+// grows fast, to save time, and a large one slowly, to save memory.
+func roomFor(need, room int) int {
+	room = max(room, 64)
+	for room < need {
+		switch {
+		case room < 1<<20:
+			room *= 2
+		case room < 1<<21:
+			room += room / 2
+		default:
+			room += room / 4
+		}
+	}
+	return room
 }

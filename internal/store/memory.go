@@ -1,5 +1,3 @@
-// Package store holds the big tables of a search: exact, free of pointers, and
-// off the Go heap.
 package store
 
 import (
@@ -18,44 +16,68 @@ import (
 // ErrMemory says that a search has used up its memory.
 var ErrMemory = errors.New("out of memory")
 
-// ErrFull says that a table has used up its numbers.
+// ErrFull says that a container holds as much as it can number.
 var ErrFull = errors.New("the tables are full")
 
 // Memory is the budget of one search, and owns what was allocated from it. It
 // counts only what that search holds, so other work in the process, which may be
 // another search, does not use it up. It is safe for concurrent use.
 type Memory struct {
-	limit int64 // or 0, to follow what the machine has free
+	limit int64   // or 0, to follow what the machine has free
+	whole *Memory // the budget that this is a scope of, or nil
 
-	tables  atomic.Int64 // the bytes from Alloc that are not yet freed
-	charged atomic.Int64 // the bytes on the Go heap that Charge was told of
-	relaxed atomic.Bool
+	allocated atomic.Int64 // the bytes from Alloc and Charge that are not yet given back
+	relaxed   atomic.Bool  // whether the reserve is open: see Relax
 
-	mu       sync.Mutex
-	blocks   map[unsafe.Pointer]mmap.MMap
-	share    int64     // the limit that follows the machine
-	sharedAt time.Time // when that was worked out
+	mu       sync.Mutex                   // guards the fields below
+	mapped   map[unsafe.Pointer]mmap.MMap // the blocks that are off the heap, by address
+	share    int64                        // the limit that follows the machine
+	sharedAt time.Time                    // when that was worked out
 }
 
 // NewMemory returns a budget of so many bytes. Zero means three quarters of what
 // the machine or container can spare, which changes as others take memory.
 func NewMemory(limit int64) *Memory {
-	return &Memory{limit: limit, blocks: map[unsafe.Pointer]mmap.MMap{}, share: unasked, sharedAt: time.Now()}
+	return &Memory{limit: limit, mapped: map[unsafe.Pointer]mmap.MMap{}, share: initialShare, sharedAt: time.Now()}
+}
+
+// Scope returns a part of the budget that can be closed on its own. It draws on the
+// same limit.
+func (m *Memory) Scope() *Memory {
+	scope := NewMemory(0)
+	scope.whole = m
+	return scope
+}
+
+// count notes bytes that were allocated, or freed if they are negative.
+func (m *Memory) count(bytes int64) {
+	m.allocated.Add(bytes)
+	if m.whole != nil {
+		m.whole.count(bytes)
+	}
 }
 
 // Used returns the bytes that the search holds.
-func (m *Memory) Used() int64 { return m.tables.Load() + m.charged.Load() }
+func (m *Memory) Used() int64 { return m.allocated.Load() }
 
 // Charge counts bytes that the search keeps on the Go heap, or gives them back if
 // they are negative. They count twice, since the collector lets the heap double.
-func (m *Memory) Charge(bytes int) { m.charged.Add(2 * int64(bytes)) }
+func (m *Memory) Charge(bytes int) { m.count(2 * int64(bytes)) }
 
-// Relax opens, or closes again, the eighth of the budget that is kept for showing
-// what a search has found.
-func (m *Memory) Relax(open bool) { m.relaxed.Store(open) }
+// Relax opens, or closes again, the reserve: an eighth of the budget that is kept
+// for showing what a search has found.
+func (m *Memory) Relax(open bool) {
+	if m.whole != nil {
+		m.whole.Relax(open)
+	}
+	m.relaxed.Store(open)
+}
 
 // Check returns [ErrMemory] unless there is room for so many more bytes.
 func (m *Memory) Check(more int64) error {
+	if m.whole != nil {
+		return m.whole.Check(more)
+	}
 	used := m.Used()
 	limit := m.limit
 	if limit == 0 {
@@ -69,9 +91,9 @@ func (m *Memory) Check(more int64) error {
 	return nil
 }
 
-// unasked is what a search may take before it asks the system, which a small search
-// has no time for.
-const unasked = 16 << 20
+// initialShare is what a search may take before it asks the system how much is free.
+// Asking would take longer than a small search does.
+const initialShare = 16 << 20
 
 // shareOfMachine returns the default limit. It asks the system again if its last
 // answer is old, or too small for what is wanted.
@@ -98,77 +120,10 @@ func available() int64 {
 	return min(free, math.MaxInt/2)
 }
 
-// Close frees all that is still allocated.
+// Close frees all that is still allocated. Nothing else may be using the budget.
 func (m *Memory) Close() {
-	for at := range m.blocks {
+	for at := range m.mapped {
 		m.unmap(at)
 	}
-	m.tables.Store(0)
-}
-
-// unmap returns the block at an address to the system, if there is one.
-func (m *Memory) unmap(at unsafe.Pointer) {
-	m.mu.Lock()
-	block, ok := m.blocks[at]
-	delete(m.blocks, at)
-	m.mu.Unlock()
-	if ok {
-		_ = block.Unmap() // it fails only for a block that is not mapped
-	}
-}
-
-const (
-	smallBlock = 128 << 10 // below this, the Go heap is quicker than the system
-	hugePage   = 2 << 20
-)
-
-func sizeOf[T any](n int) int64 { return int64(n) * int64(unsafe.Sizeof(*new(T))) }
-
-// slack returns the most by which Alloc rounds up two blocks of at most this size.
-func slack(bytes int64) int64 { return 2 * min(bytes, hugePage) }
-
-// Alloc returns n zeroed elements, or a few more. T must hold no pointers.
-func Alloc[T any](m *Memory, n int) ([]T, error) {
-	bytes := sizeOf[T](n)
-	if bytes < smallBlock {
-		m.tables.Add(bytes)
-		return make([]T, n), nil
-	}
-	if bytes > hugePage/2 {
-		bytes = (bytes + hugePage - 1) / hugePage * hugePage
-	}
-	if err := m.Check(bytes); err != nil {
-		return nil, err
-	}
-	block, err := mmap.MapRegion(nil, int(min(bytes, math.MaxInt)), mmap.COPY, mmap.ANON, 0)
-	if err != nil {
-		return nil, ErrMemory
-	}
-	adviseHuge(block)
-	n = int(bytes / sizeOf[T](1))
-	m.tables.Add(sizeOf[T](n))
-	at := unsafe.Pointer(unsafe.SliceData(block))
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	m.blocks[at] = block
-	return unsafe.Slice((*T)(at), n), nil
-}
-
-// Free releases what Alloc or Grow returned.
-func Free[T any](m *Memory, s []T) {
-	m.tables.Add(-sizeOf[T](cap(s)))
-	m.unmap(unsafe.Pointer(unsafe.SliceData(s)))
-}
-
-// Grow returns s with room for n more elements. If it moves s, it frees it.
-func Grow[T any](m *Memory, s []T, n int) ([]T, error) {
-	if len(s)+n <= cap(s) {
-		return s, nil
-	}
-	bigger, err := Alloc[T](m, len(s)+max(n, len(s)/2))
-	if err != nil {
-		return s, err
-	}
-	defer Free(m, s)
-	return bigger[:copy(bigger, s)], nil
+	m.count(-m.Used())
 }

@@ -96,7 +96,7 @@ func encodeHandle(e *encoder, p *plan, at unsafe.Pointer) {
 		return
 	}
 	// The handles of two pointers differ even if what they point to is alike.
-	text := e.codec.print(valueAt(p.elem.typ, targetAt(at)))
+	text := e.codec.Text(valueAt(p.elem.typ, targetAt(at)))
 	e.text(text)
 	e.number(e.codec.ranks.assign(Pointer{p.elem, targetAt(at)}, p.typ.String()+text))
 }

@@ -6,17 +6,23 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unsafe"
 )
 
 // Text prints v on one line, with no addresses, and the same in every process.
 // It uses a String or Error method where there is one, and leaves out the zero
 // fields of a struct, so that a new field does not rename old values.
-func Text[T any](c *Codec, v T) string { return c.print(reflect.ValueOf(&v).Elem()) }
+func (c *Codec) Text(v reflect.Value) string { return (&printer{codec: c}).print(v, true) }
 
-// Fields calls yield with the name and text of each field of v; a value that
+// Text is [Codec.Text] for the value at v.
+func (w *Walker) Text(v unsafe.Pointer) string {
+	return w.codec.Text(reflect.NewAt(w.root.typ, v).Elem())
+}
+
+// Fields calls yield with the name and text of each field of the value at v; a value that
 // is no struct is one field, "state". A live codec shows exported fields only.
-func Fields[T any](c *Codec, v T, yield func(name, text string)) {
-	c.printFields(reflect.ValueOf(&v).Elem(), yield)
+func (w *Walker) Fields(v unsafe.Pointer, yield func(name, text string)) {
+	w.codec.printFields(reflect.NewAt(w.root.typ, v).Elem(), yield)
 }
 
 // Printable returns s, with escapes for what a terminal would act on.
@@ -27,8 +33,6 @@ func Printable(s string) string {
 	}
 	return s
 }
-
-func (c *Codec) print(v reflect.Value) string { return (&printer{codec: c}).print(v, true) }
 
 func (c *Codec) printFields(v reflect.Value, yield func(name, text string)) {
 	p := &printer{codec: c}

@@ -3,6 +3,7 @@ package value
 import (
 	"fmt"
 	"reflect"
+	"slices"
 	"unsafe"
 )
 
@@ -12,13 +13,15 @@ import (
 type Walker struct {
 	codec   *Codec
 	root    *plan
+	plain   bool
 	encoder encoder
 	tree    treeCopier
 }
 
 // NewWalker returns a walker for the values of t.
 func (c *Codec) NewWalker(t reflect.Type) *Walker {
-	return &Walker{codec: c, root: c.plan(t), encoder: encoder{codec: c}, tree: treeCopier{codec: c}}
+	root := c.plan(t)
+	return &Walker{codec: c, root: root, plain: root.flat && root.isPlain(), encoder: encoder{codec: c}, tree: treeCopier{codec: c}}
 }
 
 // Flat reports whether assignment copies a value whole.
@@ -98,4 +101,32 @@ func appendLeaves(leaves []leaf, l leaf) []leaf {
 		return leaves
 	}
 	return append(leaves, l)
+}
+
+// Plain reports whether the values are data alone: flat, with no field left out and no func.
+func (w *Walker) Plain() bool { return w.plain }
+
+// Sort returns a number for the type that the value at v holds if it is an interface, and
+// otherwise 0.
+func (w *Walker) Sort(v unsafe.Pointer) uint64 {
+	if w.root.typ.Kind() != reflect.Interface {
+		return 0
+	}
+	held := reflect.NewAt(w.root.typ, v).Elem().Elem()
+	if !held.IsValid() {
+		return 0
+	}
+	return w.codec.plan(held.Type()).tag
+}
+
+// isPlain reports whether a flat type has no field that is left out, and no func.
+func (p *plan) isPlain() bool {
+	switch p.form {
+	case structForm:
+		return !slices.ContainsFunc(p.fields, func(f field) bool { return f.plan == nil || !f.plan.isPlain() })
+	case arrayForm:
+		return p.elem.isPlain()
+	default:
+		return p.form != opaqueForm
+	}
 }

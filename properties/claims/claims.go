@@ -168,7 +168,7 @@ func endsWell(s state, net model.Network) error {
 			return properties.Errorf("the run ends with node %d still %s", id, n.Role)
 		}
 	}
-	if left := s.InFlight(); len(left) > 0 && net.Consumes(model.Deliver) {
+	if left := s.InFlight(); len(left) > 0 && (!net.Unordered || !net.Duplicating) {
 		return properties.Errorf("the run ends with %s from node %d to node %d in flight", left[0].Msg, left[0].From, left[0].To)
 	}
 	return nil

@@ -1,0 +1,259 @@
+package explore
+
+import (
+	"cmp"
+	"errors"
+	"maps"
+	"slices"
+
+	"github.com/canvassmc/canvass/internal/graph"
+	"github.com/canvassmc/canvass/internal/host"
+	"github.com/canvassmc/canvass/internal/lts"
+	"github.com/canvassmc/canvass/internal/monitor"
+	"github.com/canvassmc/canvass/internal/search"
+	"github.com/canvassmc/canvass/internal/value"
+)
+
+// check decides the claims about states by the search, and then those about whole
+// runs, each by the cheapest means that will do.
+func (a *attempt) check() error {
+	err := a.explore()
+	if capped(err) && a.audited {
+		return cmp.Or(a.showSightings(), err)
+	}
+	phases := []func() error{a.showSightings, a.decideStates, a.decideBudgets, a.decideFinite, a.decideOnGraph, a.decideUnmet}
+	for i := 0; i < len(phases) && err == nil && a.result.Property == ""; i++ {
+		err = phases[i]()
+	}
+	return err
+}
+
+// open returns the indexes of the undecided claims of a kind.
+func open[K monitor.Claim](a *attempt) []int {
+	return slices.DeleteFunc(monitor.Indexes[K](a.claims), func(i int) bool { return a.decided[i] })
+}
+
+// showSightings finds a run for each witness that has been met, and one that the bound
+// cuts short.
+func (a *attempt) showSightings() error {
+	var sightings []*search.Sighting
+	var uses []func(*graph.Lasso) error
+	for _, i := range monitor.Indexes[monitor.Witness](a.claims) {
+		if a.start.Monitors[i].Tested() {
+			if err := a.witness(i, &graph.Lasso{}); err != nil {
+				return err
+			}
+		} else if a.met[i] {
+			sightings = append(sightings, a.breadth.Sighting(search.Mark(i)))
+			uses = append(uses, func(found *graph.Lasso) error { return a.witness(i, found) })
+		}
+	}
+	if a.breadth.Done() && a.result.Cut > 0 && slices.ContainsFunc(a.claims, a.mindsCuts) {
+		sightings = append(sightings, a.breadth.Sighting(search.CutStep))
+		uses = append(uses, func(found *graph.Lasso) error {
+			run, err := a.replayCut(found)
+			a.cut = &cutRuns{a.result.Cut, run}
+			return err
+		})
+	}
+	if len(sightings) == 0 {
+		return nil
+	}
+	return a.watch.Leniently(func() error {
+		runs, err := a.space.Runs(sightings...)
+		for k := 0; k < len(runs) && err == nil; k++ {
+			err = uses[k](runs[k])
+		}
+		return err
+	})
+}
+
+// witness confirms a run that meets a witness, as one that violates "it is never met".
+func (a *attempt) witness(i int, found *graph.Lasso) error {
+	never, goal := a.claims[i], a.claims[i].Claim.(monitor.Witness).Goal
+	never.Claim = monitor.Invariant{Check: func(s host.State) error {
+		if goal(s) {
+			return errors.New("it is met")
+		}
+		return nil
+	}}
+	run, err := a.replayFound(found, false, monitor.Claims{never})
+	if err != nil {
+		return err
+	}
+	if run.Expect.Violated == "" {
+		return a.notReplayed(nil, never.Subject)
+	}
+	run.Expect.Violated = ""
+	run.Reason = value.Printable(never.Name) + " is met"
+	a.verdicts[i] = Finding{Property: never.Name, Verdict: Holds, Witness: run}
+	a.decided[i] = true
+	return nil
+}
+
+// decideStates accepts what the search has judged in every state.
+func (a *attempt) decideStates() error {
+	for _, i := range append(open[monitor.Invariant](a), open[monitor.Chain](a)...) {
+		a.accept(i)
+	}
+	return nil
+}
+
+// decideUnmet gives their verdicts to the witnesses that no state meets.
+func (a *attempt) decideUnmet() error {
+	for _, i := range slices.Backward(open[monitor.Witness](a)) {
+		if a.claims[i].Doubt(a.coverage()).Open {
+			a.leaveOpen(i, a.cut, "run that meets it")
+		} else {
+			a.verdicts[i].Verdict = Violated
+			a.result.Property, a.result.Reason = a.claims[i].Name, "no run meets it"
+		}
+	}
+	return nil
+}
+
+// decideBudgets decides costs if every run is short, which takes a byte a state where the
+// whole graph would take a hundred.
+func (a *attempt) decideBudgets() error {
+	for _, i := range open[monitor.Budget](a) {
+		prices, err := a.prices(i)
+		if err != nil {
+			return err
+		}
+		most, dearest, err := a.longest(prices)
+		if dearest == nil {
+			return err
+		}
+		if most > a.allowance(i) {
+			a.space.Forget()
+			return a.refuteBudget(i, prices, dearest)
+		}
+		a.accept(i)
+	}
+	return nil
+}
+
+// decideFinite accepts the claims that hold if every run is finite, and tries to show that.
+// Those are termination, and each response whose goal holds wherever a run can rest in debt.
+func (a *attempt) decideFinite() error {
+	defer a.space.Forget()
+	waiting := slices.DeleteFunc(open[monitor.Response](a), func(i int) bool { return a.cut != nil || a.seen.restsUnmet[i].Load() })
+	waiting = append(waiting, open[monitor.Finite](a)...)
+	if len(waiting) == 0 {
+		return nil
+	}
+	a.finite = a.finite || a.rules.Acyclic()
+	if !a.finite {
+		if _, _, err := a.longest(make([]int, a.rules.Transitions())); err != nil {
+			return err
+		}
+	}
+	for i := 0; i < len(waiting) && a.finite; i++ {
+		a.accept(waiting[i])
+	}
+	return nil
+}
+
+// longest is [search.Space.Longest], and notes if that has shown every run to be finite.
+func (a *attempt) longest(prices []int) (int, *graph.Lasso, error) {
+	most, run, err := a.space.Longest(prices, a.rules.Retirements(prices))
+	a.finite = a.finite || run != nil
+	return most, run, err
+}
+
+func (a *attempt) spender(i int) *monitor.Spender { return a.start.Monitors[i].(*monitor.Spender) }
+
+// prices returns the cost of each transition, for the budget that is claim i.
+func (a *attempt) prices(i int) ([]int, error) {
+	prices, err := a.rules.Prices(a.spender(i).Budget)
+	return prices, a.claims[i].Blame(err)
+}
+
+// allowance returns what the limit of that budget leaves for the steps of the search.
+func (a *attempt) allowance(i int) int { return a.spender(i).Limit - a.spender(i).Spent }
+
+// refuteBudget shows a run that costs more than claim i allows. The dearest does,
+// and stands if a cap stops the search for the shortest.
+func (a *attempt) refuteBudget(i int, prices []int, dearest *graph.Lasso) error {
+	claim := a.claims[i : i+1]
+	a.result.Property = claim[0].Name
+	a.publish()
+	if len(dearest.Loop) == 0 {
+		err := a.watch.Leniently(func() error {
+			run, err := a.replayFound(dearest, false, claim)
+			if err == nil && run.Expect.Violated != "" {
+				a.violated(run, false)
+			}
+			return err
+		})
+		if err != nil {
+			return err
+		}
+	}
+	shortest, err := a.space.Exceed(prices, a.allowance(i))
+	if err != nil {
+		return err
+	}
+	return a.refute(shortest, claim, false)
+}
+
+// measure finds the range of the cost of the one claim.
+func (a *attempt) measure(out *Costs) error {
+	if err := a.explore(); err != nil || a.result.Property != "" {
+		return err
+	}
+	*out = Costs{}
+	prices, err := a.prices(0)
+	if err != nil {
+		return err
+	}
+	if err := a.measureMost(out, prices); err != nil {
+		return err
+	}
+	a.accept(0)
+	if len(a.seen.ends) == 0 {
+		return nil
+	}
+	fewest, cheapest, err := a.space.Cheapest(prices, a.estimate(prices))
+	if err != nil {
+		return err
+	}
+	out.Fewest = a.spender(0).Spent + fewest
+	out.Cheapest, err = a.replayFound(cheapest, true, nil)
+	return err
+}
+
+func (a *attempt) measureMost(out *Costs, prices []int) error {
+	most, dearest, err := a.longest(prices)
+	if err != nil {
+		return err
+	}
+	a.space.Forget()
+	if dearest == nil {
+		var ends []bool
+		g, err := a.space.Graph(func(_ []uint32, flags lts.Flags) { ends = append(ends, flags.Ends()) })
+		if err != nil {
+			return err
+		}
+		most, dearest = g.Longest(prices, ends)
+	}
+	if len(dearest.Loop) == 0 {
+		out.Most = a.spender(0).Spent + most
+	}
+	out.Dearest, err = a.replayFound(dearest, true, nil)
+	return err
+}
+
+// estimate returns a lower bound on what it costs to get from a state to an end, or nil if
+// there are too many ends for that.
+func (a *attempt) estimate(prices []int) func(state []uint32) int {
+	if len(a.seen.ends) > maxEnds {
+		return nil
+	}
+	estimate := a.rules.Estimate(prices, slices.Collect(maps.Values(a.seen.ends)))
+	var locals []uint32
+	return func(state []uint32) int {
+		locals = a.localsOf(locals[:0], state)
+		return estimate(locals)
+	}
+}

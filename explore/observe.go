@@ -1,0 +1,98 @@
+package explore
+
+import (
+	"fmt"
+	"slices"
+	"sync"
+	"sync/atomic"
+
+	"github.com/canvassmc/canvass/internal/lts"
+)
+
+// observations are what the judges note in passing, for the phases after the search.
+type observations struct {
+	rests atomic.Bool // some state is at rest
+	// restsUnmet says of each response that some state rests without its goal.
+	restsUnmet []atomic.Bool
+
+	mu sync.Mutex
+	// ends has the locals of the states in which runs end, up to one more than maxEnds.
+	ends map[string][]uint32
+	// samples are states for the audit: the first with each local in it, some ends and, if
+	// the types can hide things, many others.
+	samples []sample
+}
+
+type sample struct {
+	state []uint32
+	flags lts.Flags
+}
+
+const (
+	maxEnds    = 256     // the most that an estimate of costs tries
+	maxSampled = 1 << 18 // slots, in all the samples
+)
+
+func newObservations(claims int) *observations {
+	return &observations{restsUnmet: make([]atomic.Bool, claims), ends: map[string][]uint32{}}
+}
+
+// A sampler picks the samples of one judge.
+type sampler struct {
+	sampled [][]bool // for each node, by local
+	judged  int
+	// The judge has seen that there is no room for more.
+	endsFull, samplesFull bool
+}
+
+func (j *judge) observe(state []uint32, flags lts.Flags) {
+	if flags.Rests() && !j.seen.rests.Load() {
+		j.seen.rests.Store(true)
+	}
+	if flags.Ends() && !j.endsFull {
+		j.noteEnd(state)
+	}
+	if !j.samplesFull && j.isSample(state, flags) {
+		j.seen.mu.Lock()
+		defer j.seen.mu.Unlock()
+		j.seen.samples = append(j.seen.samples, sample{slices.Clone(state), flags})
+		j.samplesFull = len(j.seen.samples)*len(state) >= maxSampled
+	}
+}
+
+func (j *judge) noteEnd(state []uint32) {
+	locals := j.localsOf(nil, state)
+	j.seen.mu.Lock()
+	defer j.seen.mu.Unlock()
+	j.endsFull = len(j.seen.ends) > maxEnds
+	if !j.endsFull {
+		j.seen.ends[fmt.Sprint(locals)] = locals
+	}
+}
+
+// localsOf appends the number of each node's local in a state.
+func (a *attempt) localsOf(dst, state []uint32) []uint32 {
+	for node, cell := range state[:a.nodes()] {
+		dst = append(dst, a.memo.Local(node, cell))
+	}
+	return dst
+}
+
+func (j *judge) isSample(state []uint32, flags lts.Flags) bool {
+	mayHide := j.machine.MayHide()
+	if j.machine.Unchangeable() && !mayHide {
+		return false
+	}
+	j.judged++
+	wanted := flags.Ends() && j.judged <= 1<<16 || mayHide && (j.judged <= 2048 || j.judged%1024 == 0)
+	for node, sampled := range j.sampled {
+		local := int(j.memo.Local(node, state[node]))
+		if local >= len(sampled) {
+			sampled = append(sampled, make([]bool, local+1)...)
+			j.sampled[node] = sampled
+		}
+		wanted = wanted || !sampled[local]
+		sampled[local] = true
+	}
+	return wanted
+}

@@ -1,0 +1,80 @@
+// Package host is the engine's side of the types that users' code is handed.
+//
+// A handler gets a model.Context and a property gets a model.State. The engine has to
+// make those, yet users should see nothing of how. So package model defines them as
+// the opaque types here, and the engine converts.
+//
+// The engine does not know users' types. It holds a node or a message as an
+// unsafe.Pointer, and only the generic code at the edge turns that back into a value.
+package host
+
+import (
+	"unsafe"
+
+	"github.com/canvassmc/canvass/internal/value"
+)
+
+// A Call is one call of a handler, as the engine serves it. Nodes are numbered from 1.
+type Call interface {
+	Self() int
+	Nodes() int
+	// Open starts a message to a node, and returns where to put its value. The caller
+	// does that and then calls Seal, unless Open has returned nil.
+	Open(to int) unsafe.Pointer
+	Seal()
+	Defer()
+	// Naming reports whether Pick wants names, which Name gives for a pointer to an option.
+	Naming() bool
+	Name(option any) string
+	// Pick returns the index of one of so many options.
+	Pick(options int, names []string) int
+}
+
+// A Context is what a model.Context is made of.
+type Context struct{ call Call }
+
+// NewContext returns a context that passes everything on to call.
+func NewContext(call Call) *Context { return &Context{call} }
+
+// Call returns what serves the context.
+func (c *Context) Call() Call { return c.call }
+
+// A Node is as much of a node as a property can see.
+type Node struct {
+	Value unsafe.Pointer
+	Down  bool
+}
+
+// A View is a state of a system. Its owner may change it between the calls of users' code.
+type View struct {
+	Nodes []*Node
+	// InFlight returns the envelopes, in a new slice.
+	InFlight func() []*Seal
+	// Traits, which is set for schedulers, appends a number for each simple field of a node.
+	Traits func(dst []uint64, node unsafe.Pointer) []uint64
+}
+
+// A State is what a model.State is made of.
+type State struct{ view *View }
+
+// State returns the state that follows v.
+func (v *View) State() State { return State{v} }
+
+// View returns what the state follows.
+func (s State) View() *View { return s.view }
+
+// A Seal is what the engine knows of a message. Every model.Envelope starts with one, so
+// a pointer to either is a pointer to the other.
+type Seal struct {
+	Key    string // equal for messages that are equal
+	Hash   uint32 // of the key, the same in every process
+	Serial int    // numbers the messages of a run from 0, in the order sent
+	Shape  value.Shape
+	Errors *[]SentError // or nil if there are none
+}
+
+// A SentError is an error in a message, which keeps its identity.
+type SentError struct {
+	Pointer  value.Pointer
+	Contents string // when it was sent, if it can be changed
+}

@@ -1,0 +1,133 @@
+package learn
+
+import (
+	"bytes"
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/canvassmc/canvass/internal/lts"
+	"github.com/canvassmc/canvass/internal/node"
+)
+
+// This file makes the steps of a cell out of the reactions of its local.
+
+// Steps is part of [lts.Rules].
+func (r *Rules) Steps(node int, cell lts.Contents) (*lts.Steps, error) {
+	s := r.sites[node]
+	s.steps = lts.Steps{List: s.steps.List[:0]}
+	s.contents = s.contents[:0]
+	if err := s.addSteps(cell, ownSteps); err != nil {
+		return nil, err
+	}
+	inbox := s.envelopes(cell)
+	for i := range inbox {
+		if !r.env.IsNext(inbox, i) {
+			continue
+		}
+		if err := s.addSteps(cell, i); err != nil {
+			return nil, err
+		}
+	}
+	return &s.steps, nil
+}
+
+// ownSteps is the place in an inbox of no letter.
+const ownSteps = -1
+
+// addSteps lists the steps of a cell that handle the letter at a place in its inbox.
+func (s *site) addSteps(cell lts.Contents, place int) error {
+	letter := lts.None
+	if place != ownSteps {
+		letter = cell.Inbox()[place]
+	}
+	r, err := s.react(cell.Local(), letter)
+	if err != nil {
+		return err
+	}
+	first := s.use(r)
+	s.steps.Flags |= r.flags
+	for id := r.first; id < r.end(); id++ {
+		t, start := s.transitions.At(id), len(s.contents)
+		s.contents = append(append(s.contents, t.Next), cell.Inbox()...)
+		if s.env.Consumes(t.kind) {
+			at := start + 1 + place
+			s.contents = append(s.contents[:at], s.contents[at+1:]...)
+		}
+		s.steps.List = append(s.steps.List, lts.Step{Transition: id, First: first, Next: s.contents[start:]})
+	}
+	return nil
+}
+
+// use notes that some cell has a reaction, and reports whether it is the first.
+func (s *site) use(r *reaction) bool {
+	if r.usedIn == s.round {
+		return false
+	}
+	r.usedIn = s.round
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for id := r.first; id < r.end(); id++ {
+		if s.transitions.At(id).Flags&(lts.Pruned|lts.Failed) == 0 {
+			s.used = append(s.used, id)
+		}
+	}
+	return true
+}
+
+// envelopes returns the inbox of a cell, until the next call.
+func (s *site) envelopes(cell lts.Contents) []*node.Envelope {
+	s.inbox = s.Inbox(s.inbox[:0], cell)
+	return s.inbox
+}
+
+// Inbox appends the messages in a cell. It is safe for concurrent use.
+func (r *Rules) Inbox(dst []*node.Envelope, cell lts.Contents) []*node.Envelope {
+	letters := r.letters.All()
+	for _, id := range cell.Inbox() {
+		dst = append(dst, letters[id].Envelope)
+	}
+	return dst
+}
+
+// Arrive is part of [lts.Rules].
+func (r *Rules) Arrive(node int, cell lts.Contents, letter uint32) (lts.Contents, error) {
+	s := r.sites[node]
+	s.contents = append(s.contents[:0], cell...)
+	if place, isNew := r.env.Place(s.envelopes(cell), r.Letter(letter)); isNew {
+		s.contents = slices.Insert(s.contents, 1+place, letter)
+	}
+	return s.contents, nil
+}
+
+// Compare is part of [lts.Rules].
+func (r *Rules) Compare(node int, a, b lts.Contents) int {
+	if a.Local() != b.Local() {
+		return bytes.Compare(r.Local(node, a.Local()).Key(), r.Local(node, b.Local()).Key())
+	}
+	return slices.CompareFunc(a.Inbox(), b.Inbox(), func(a, b uint32) int {
+		x, y := r.letters.At(a), r.letters.At(b)
+		return cmp.Or(cmp.Compare(x.From, y.From), strings.Compare(x.Key, y.Key), cmp.Compare(x.chain, y.chain))
+	})
+}
+
+// Ignores reports whether a local, however it chooses, would take a letter off its link
+// and do nothing else. Only the goroutine that may ask about the node may call it.
+func (r *Rules) Ignores(node int, local, letter uint32) (bool, error) {
+	reaction, err := r.sites[node].react(local, letter)
+	return err == nil && reaction.ignored, err
+}
+
+// Recoveries returns the locals that a node which is down may come back as.
+func (r *Rules) Recoveries(node int, local uint32) (locals []uint32, err error) {
+	if !r.Local(node, local).Down {
+		return nil, nil
+	}
+	reaction, err := r.sites[node].react(local, lts.None)
+	for id := reaction.first; err == nil && id < reaction.end(); id++ {
+		if t := r.Transition(id); t.Flags&(lts.Pruned|lts.Failed) == 0 {
+			locals = append(locals, t.Next)
+		}
+	}
+	return locals, err
+}

@@ -1,0 +1,265 @@
+// Package learn turns a system's handlers into [lts.Rules]. It runs users' code only the
+// first time that a local meets an event, and audits it then.
+//
+// A reaction is the transitions of one local on one letter, or on its own. A transition is
+// used once some cell has it. Others are learned only to ask whether a letter would be
+// ignored, and prove nothing about the system.
+package learn
+
+import (
+	"cmp"
+	"sync"
+
+	"github.com/canvassmc/canvass/internal/env"
+	"github.com/canvassmc/canvass/internal/lts"
+	"github.com/canvassmc/canvass/internal/node"
+	"github.com/canvassmc/canvass/internal/sim"
+	"github.com/canvassmc/canvass/internal/store"
+	"github.com/canvassmc/canvass/model"
+)
+
+// Options set up Rules.
+type Options struct {
+	Memory *store.Memory
+	// Follow lets a run pick any one chain to follow, which decides chains exactly.
+	Follow bool
+	// MaxStates, unless it is 0, is the most states that one event may lead to.
+	MaxStates int
+}
+
+// Rules are the steps of a system from where a run has got to, as far as they are learned.
+type Rules struct {
+	Options
+	start  *sim.Runner // which takes no more steps
+	sys    *node.System
+	env    *env.Env
+	chains []chain
+	sites  []*site
+	arena  *store.Arena
+	budget budget
+	round  uint32 // counts the calls of Restart
+
+	mu          sync.Mutex // guards what follows, but for reading the arrays
+	machine     *node.Machine
+	letters     store.Array[letter]
+	letterIDs   map[letterKey]uint32
+	letterTwins map[letterKey][]*node.Envelope // with a letter's key, and other ignored fields
+	transitions *store.Array[transition]
+	sends       *store.Array[lts.Send]
+	choices     *store.Array[node.Choice]
+	failures    map[uint32]error // of the Failed transitions
+	used        []uint32
+	fault       error
+}
+
+// A letter is one message that stands for all with its key.
+type letter struct {
+	*node.Envelope
+	chain uint32 // one more than the index of the chain that it is followed in, or 0
+}
+
+type letterKey struct {
+	from, to model.ID
+	chain    uint32
+	message  string
+}
+
+func keyOf(e *node.Envelope, chain uint32) letterKey { return letterKey{e.From, e.To, chain, e.Key} }
+
+// A span is some consecutive elements of an array.
+type span struct{ first, count uint32 }
+
+func (s span) end() uint32 { return s.first + s.count }
+
+// A transition is an lts.Transition, with what only this package needs.
+type transition struct {
+	lts.Transition
+	sends, choices span
+	action         uint32
+	adds           uint32 // the messages that it adds to the chain followed
+	opens          uint8  // the chain that it starts to follow, as in letter.chain
+	kind           model.Kind
+}
+
+// New returns rules that know only the state in which start is.
+func New(start *sim.Runner, opts Options) (*Rules, error) {
+	arena := store.NewArena(opts.Memory)
+	r := &Rules{
+		Options: opts, start: start, sys: start.Machine.System(), env: start.Env, chains: chainsOf(start), arena: arena,
+		budget:      newBudget(),
+		machine:     start.Machine.Fork(),
+		letterIDs:   map[letterKey]uint32{},
+		letterTwins: map[letterKey][]*node.Envelope{},
+		transitions: store.NewArray[transition](arena),
+		sends:       store.NewArray[lts.Send](arena),
+		choices:     store.NewArray[node.Choice](arena),
+		failures:    map[uint32]error{},
+	}
+	for i, l := range start.Locals() {
+		s := newSite(r, i)
+		r.sites = append(r.sites, s)
+		if _, err := s.intern(l); err != nil {
+			return nil, err
+		}
+	}
+	return r, nil
+}
+
+// Restart readies the rules for a search, in which no transition is used yet.
+func (r *Rules) Restart() {
+	r.round++
+	r.used = nil
+}
+
+// Tidy frees tables that have been replaced. No search may be learning.
+func (r *Rules) Tidy() { r.arena.Tidy() }
+
+// Shape is part of [lts.Labels].
+func (r *Rules) Shape() lts.Shape {
+	shape := lts.Shape{Nodes: len(r.sites), Slots: len(r.sites) + len(r.env.Parts), Commutes: r.sys.BoundState == nil && r.env.Commute()}
+	for _, part := range r.env.Parts {
+		shape.Wide = shape.Wide || part.States() >= 1<<lts.NarrowBits
+	}
+	if r.Follow {
+		shape.Slots++
+		shape.Wide = true
+	}
+	return shape
+}
+
+// Starts is part of [lts.Rules]. The first follows no chain.
+func (r *Rules) Starts() (starts []lts.Start, err error) {
+	for _, followed := range r.startingChains() {
+		start := lts.Start{Globals: append([]uint32{}, r.start.Parts()...)}
+		if r.Follow {
+			start.Globals = append(start.Globals, followed.slot())
+		}
+		for _, l := range r.start.Locals() {
+			cell := lts.Contents{0}
+			for _, e := range r.start.Inbox(l.ID()) {
+				send, err := r.send(e, followed.chainOf(e))
+				if err != nil {
+					return nil, err
+				}
+				cell = append(cell, send.Letter)
+			}
+			start.Cells = append(start.Cells, cell)
+		}
+		starts = append(starts, start)
+	}
+	return starts, nil
+}
+
+// send returns the letter of a message.
+func (r *Rules) send(e *node.Envelope, chain uint32) (send lts.Send, err error) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	key := keyOf(e, chain)
+	id, known := r.letterIDs[key]
+	switch {
+	case !known:
+		id, err = r.letters.Append(letter{e, chain})
+		r.letterIDs[key] = id
+		r.Memory.Charge(letterBytes + e.Bytes())
+	case chain == 0 && e.Shape.Partial:
+		r.noteLetterTwin(r.Letter(id), e)
+	}
+	return lts.Send{Letter: id, To: uint32(e.To - 1)}, err
+}
+
+// What the rules keep on the heap for each thing that they learn, besides users' values.
+const (
+	letterBytes   = 400 // an envelope may keep alive those allocated with it
+	localBytes    = 120
+	historyBytes  = 80
+	reactionBytes = 32
+)
+
+// Transition is part of [lts.Labels].
+func (r *Rules) Transition(id uint32) lts.Transition { return r.transitions.At(id).Transition }
+
+// Sends is part of [lts.Labels].
+func (r *Rules) Sends(id uint32) []lts.Send {
+	s := r.transitions.At(id).sends
+	return r.sends.All()[s.first:s.end()]
+}
+
+// Event returns what sets a transition off.
+func (r *Rules) Event(id uint32) node.Event {
+	t := r.transitions.At(id)
+	e := node.Event{Kind: t.kind, Node: model.ID(t.Node + 1), Action: int(t.action)}
+	if t.Letter != lts.None {
+		e.Envelope = r.Letter(t.Letter)
+	}
+	return e
+}
+
+// Apply is part of [lts.Labels].
+func (r *Rules) Apply(id uint32, globals []uint32) bool {
+	e, parts := r.Event(id), globals[:len(r.env.Parts)]
+	if !r.env.Allows(parts, e) {
+		return false
+	}
+	r.env.Apply(parts, e)
+	return !r.Follow || r.transitions.At(id).follow(&globals[len(parts)])
+}
+
+// Undo is part of [lts.Labels].
+func (r *Rules) Undo(id uint32, global int, value uint32) (before []uint32) {
+	if global == len(r.env.Parts) {
+		return r.transitions.At(id).unfollow(value)
+	}
+	e, part := r.Event(id), r.env.Parts[global]
+	if !part.Concerns(e) {
+		return []uint32{value}
+	}
+	for state := range part.States() {
+		if next, allowed := part.Apply(state, e); allowed && next == value {
+			before = append(before, state)
+		}
+	}
+	return before
+}
+
+// Letter returns the message of a letter. Like Local, it is safe for concurrent use.
+func (r *Rules) Letter(id uint32) *node.Envelope { return r.letters.At(id).Envelope }
+
+// Local returns a state of a node.
+func (r *Rules) Local(node int, id uint32) *node.Local { return *r.sites[node].states.At(id) }
+
+// The methods below are for when no search is learning.
+
+// Transitions returns how many there are.
+func (r *Rules) Transitions() int { return r.transitions.Len() }
+
+// Used returns the transitions that are steps of some cell, in the order found.
+func (r *Rules) Used() []uint32 { return r.used }
+
+// Choices returns what a transition picks.
+func (r *Rules) Choices(id uint32) []node.Choice {
+	s := r.transitions.At(id).choices
+	return r.choices.All()[s.first:s.end()]
+}
+
+// Sent appends the messages that a transition sends.
+func (r *Rules) Sent(dst []*node.Envelope, id uint32) []*node.Envelope {
+	for _, send := range r.Sends(id) {
+		dst = append(dst, r.Letter(send.Letter))
+	}
+	return dst
+}
+
+// Failure returns why a transition is Failed.
+func (r *Rules) Failure(id uint32) error { return r.failures[id] }
+
+// Fault returns the first rule that an audit has found broken, if any.
+func (r *Rules) Fault() error { return r.fault }
+
+// report notes the result of an audit.
+func (r *Rules) report(err error) {
+	if err != nil {
+		r.mu.Lock()
+		defer r.mu.Unlock()
+		r.fault = cmp.Or(r.fault, err)
+	}
+}

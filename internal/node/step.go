@@ -1,0 +1,151 @@
+package node
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/canvassmc/canvass/internal/value"
+	"github.com/canvassmc/canvass/model"
+)
+
+// Start makes l the first state of a node, by running Init. It sets o, which is valid
+// until the machine is next used.
+func (m *Machine) Start(l *Local, id model.ID, o *Outcome) {
+	*l = Local{id: id, key: l.key[:0]}
+	l.Value = m.sys.nodes.alloc()
+	m.step(l, nil, &Event{Kind: model.Start, Node: id}, nil, o)
+}
+
+// Step handles e on l itself, and sets o as [Machine.Start] does. If the caller takes
+// that for a step, it must add it to the history of l: see [Log].
+func (m *Machine) Step(l *Local, e *Event, choose Chooser, naming bool, o *Outcome) {
+	m.call.naming = naming
+	m.step(l, nil, e, choose, o)
+	m.call.naming = false
+}
+
+// step handles e on l, which is a copy of origin unless that is nil.
+func (m *Machine) step(l, origin *Local, e *Event, choose Chooser, o *Outcome) {
+	err := m.handle(l, e, choose)
+	changed := false
+	if err == nil {
+		changed, err = m.settle(l, origin, e)
+	}
+	switch {
+	case m.family.usedLate.Load():
+		err = errUsedLate
+	case err != nil && !IsPanic(err):
+		err = m.blame(*e, err)
+	}
+	c := &m.call
+	*o = Outcome{Next: l, Changed: changed, Deferred: c.deferred, Sent: c.sent, Choices: c.choices, Names: c.names, Err: err}
+	if err != nil {
+		o.Sent = nil
+	}
+}
+
+// handle runs the handler for e on l, in place, and leaves what it sent and chose in m.call.
+func (m *Machine) handle(l *Local, e *Event, choose Chooser) (err error) {
+	m.call.begin(e, choose)
+	defer m.call.end()
+	defer catch(l.id, &err)
+	if err := m.family.poll(); err != nil {
+		return err
+	}
+	switch {
+	case e.Kind == model.Start && m.sys.Init != nil:
+		m.sys.Init(m.context, l.Value)
+		m.own(l)
+	case e.Kind == model.Act:
+		m.sys.Actions[e.Action].Do(m.context, l.Value)
+	case e.Kind == model.Crash:
+		l.Down = true
+	case e.Kind == model.Recover:
+		before := l.Value
+		l.Value = m.sys.nodes.alloc()
+		l.Down = false
+		m.sys.Recover(m.context, l.Value, before)
+		m.own(l)
+	case (e.Kind == model.Deliver || e.Kind == model.Duplicate) && !l.Down:
+		return m.deliver(l, e.Envelope)
+	}
+	return nil
+}
+
+func (m *Machine) deliver(l *Local, e *Envelope) error {
+	if m.sys.Receive == nil {
+		return errors.New("the system has no Receive")
+	}
+	if m.messages.Flat() {
+		m.sys.Receive(m.context, l.Value, e.From, m.payload(e))
+		return nil
+	}
+	if err := m.checkErrors(e); err != nil {
+		return err
+	}
+	m.copyMessage(m.received, e, m.swap)
+	m.sys.Receive(m.context, l.Value, e.From, m.received)
+	return m.checkErrors(e)
+}
+
+// own gives a new node memory of its own, since it may have been copied from a
+// template that all nodes and all runs share. Its slices keep their capacity, so
+// that a run in place is plain Go.
+func (m *Machine) own(l *Local) {
+	if m.sys.Live || m.nodes.Flat() {
+		return
+	}
+	if m.call.watching {
+		m.call.pointers = append(m.call.pointers, m.nodes.Pointers(l.Value)...)
+	}
+	key, shape, err := m.nodes.Append(m.key[:0], l.Value)
+	if err == nil {
+		m.key = key
+		m.nodes.Detach(l.Value, l.Value, shape, value.Same)
+	}
+}
+
+// settle brings the key of l up to date after its handler has returned, and checks
+// that the handler has kept the rules.
+func (m *Machine) settle(l, origin *Local, e *Event) (changed bool, err error) {
+	inherited := l.errors
+	if err := m.encode(l); err != nil {
+		return false, err
+	}
+	if len(l.errors) > 0 || !m.messages.Flat() {
+		if err := m.settleErrors(l, origin, e, inherited); err != nil {
+			return false, err
+		}
+	}
+	changed = string(m.key) != string(l.key)
+	if changed {
+		l.key = append(l.key[:0], m.key...)
+	}
+	switch c := &m.call; {
+	case c.deferred && e.Envelope == nil:
+		return false, errors.New("it calls Defer, which only Receive may")
+	case c.deferred && (changed || len(c.sent) > 0):
+		return false, errors.New("it defers the message, yet sends or changes the node")
+	}
+	return changed, nil
+}
+
+// encode leaves the key of l in m.key, and updates all else that l knows of its node.
+func (m *Machine) encode(l *Local) (err error) {
+	m.key = append(m.key[:0], 0)
+	if l.Down {
+		m.key[0] = 1
+	}
+	m.key, l.shape, err = m.nodes.Append(m.key, l.Value)
+	if err != nil {
+		return fmt.Errorf("%w: tag the field `canvass:\"-\"` if it is no part of the state, or see System.Live", err)
+	}
+	l.errors = m.nodes.Errors()
+	m.family.noteShape(l.shape)
+	return nil
+}
+
+// blame adds the node and the event to err.
+func (m *Machine) blame(e Event, err error) error {
+	return fmt.Errorf("when node %s: %w", m.Name(e), err)
+}

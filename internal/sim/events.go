@@ -1,0 +1,135 @@
+package sim
+
+import (
+	"slices"
+
+	"github.com/canvassmc/canvass/internal/env"
+	"github.com/canvassmc/canvass/internal/node"
+	"github.com/canvassmc/canvass/model"
+)
+
+// touch notes that the events of a site are out of date.
+func (w *World) touch(s *site) {
+	if !s.stale {
+		s.stale = true
+		w.stale = append(w.stale, s)
+	}
+}
+
+// forget drops what is known of a site's node, which has changed.
+func (w *World) forget(s *site) {
+	s.idle = s.idle[:0]
+	s.guarded = false
+	w.touch(s)
+}
+
+// Events returns the events that are not yet known to be no step, by node. They are
+// valid until the next call.
+func (w *World) Events() ([]*node.Event, error) {
+	if err := w.refresh(); err != nil {
+		return nil, err
+	}
+	events := w.events[:0]
+	for i := range w.sites {
+		// Most nodes have a few events, and the processor could not predict a loop over
+		// those. So three are always appended, and the slice is cut back.
+		s := &w.sites[i]
+		events = append(events, s.few[0], s.few[1], s.few[2])[:len(events)+min(len(s.events), len(s.few))]
+		for j := len(s.few); j < len(s.events); j++ {
+			events = append(events, &s.events[j])
+		}
+	}
+	w.events = events
+	return events, nil
+}
+
+func (w *World) refresh() error {
+	for _, s := range w.stale {
+		if err := w.listEvents(s); err != nil {
+			return err
+		}
+	}
+	for _, s := range w.stale {
+		s.stale = false
+	}
+	w.stale = w.stale[:0]
+	return nil
+}
+
+func (w *World) listEvents(s *site) (err error) {
+	if !s.guarded {
+		s.actions, err = w.Machine.Actions(s.actions[:0], &s.Local)
+		if err != nil {
+			return err
+		}
+		s.guarded = true
+	}
+	events := append(slices.Grow(s.events[:0], len(s.few)), s.actions...)
+	for i, e := range s.inbox {
+		if w.Env.IsNext(s.inbox, i) {
+			events = w.Env.Links.Events(events, e)
+		}
+	}
+	events = w.Env.OwnEvents(events, &s.Local)
+	if len(w.parts) > 0 || len(s.idle) > 0 {
+		events = slices.DeleteFunc(events, func(e node.Event) bool { return !w.Env.Allows(w.parts, e) || slices.Contains(s.idle, e) })
+	}
+	s.events = events
+	few := events[:len(s.few)]
+	s.few = [...]*node.Event{&few[0], &few[1], &few[2]}
+	return nil
+}
+
+// firstStep tries an event on copies of its node, and returns the first way to choose that
+// is a step. Only its Choices and its Err are of use.
+func (w *World) firstStep(m *node.Machine, e node.Event) (way node.Outcome, found bool) {
+	m.Try(w.Local(e.Node), e, false, func(o *node.Outcome) bool {
+		found = w.isStep(e.Kind, o)
+		if found {
+			way = node.Outcome{Choices: slices.Clone(o.Choices), Err: o.Err}
+		}
+		return !found
+	})
+	return way, found
+}
+
+// Standing reports whether the run is at rest, with no step left but faults and actions
+// that are not fair, and whether it ends, with none left but faults. It tries events on
+// m, which may be the world's own machine if no effect is in use.
+func (w *World) Standing(m *node.Machine) (rests, ends bool, err error) {
+	events, err := w.Events()
+	if err != nil {
+		return false, false, err
+	}
+	isStep := func(e *node.Event) bool {
+		_, found := w.firstStep(m, *e)
+		return found
+	}
+	if slices.ContainsFunc(events, func(e *node.Event) bool { return w.Env.Due(*e) && isStep(e) }) {
+		return false, false, nil
+	}
+	moves := slices.ContainsFunc(events, func(e *node.Event) bool { return !w.Env.Due(*e) && !env.IsFault(e.Kind) && isStep(e) })
+	return true, !moves, nil
+}
+
+// Deferred returns a message that is next on its link and that its receiver can only
+// defer, or nil if there is none.
+func (w *World) Deferred() *node.Envelope {
+	for i := range w.sites {
+		s := &w.sites[i]
+		for k, e := range s.inbox {
+			if w.Env.IsNext(s.inbox, k) && w.alwaysDefers(&s.Local, e) {
+				return e
+			}
+		}
+	}
+	return nil
+}
+
+func (w *World) alwaysDefers(l *node.Local, e *node.Envelope) (defers bool) {
+	w.Machine.Try(l, node.Event{Kind: model.Deliver, Node: e.To, Envelope: e}, false, func(o *node.Outcome) bool {
+		defers = o.Err == nil && o.Deferred
+		return defers
+	})
+	return defers
+}

@@ -1,0 +1,123 @@
+package sim
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/canvassmc/canvass/internal/monitor"
+	"github.com/canvassmc/canvass/internal/node"
+	"github.com/canvassmc/canvass/internal/value"
+	"github.com/canvassmc/canvass/model"
+	"github.com/canvassmc/canvass/trace"
+)
+
+// A recorder writes down what the steps of a run do.
+type recorder struct {
+	*Runner
+	run    *trace.Run
+	fields [][]node.Field // of each node
+	flying map[wire]bool  // on links that are sets
+}
+
+type wire struct {
+	from, to model.ID
+	message  string
+}
+
+func wireOf(e *node.Envelope) wire { return wire{e.From, e.To, e.Key} }
+
+// Record plays the steps, and returns as much of the run as there was.
+func Record(m *node.Machine, claims monitor.Claims, steps []model.Step, loop int) (*trace.Run, error) {
+	sys := m.System()
+	run := &trace.Run{Trace: trace.Trace{Protocol: sys.Name, Nodes: sys.Nodes, Network: sys.Network, Crashes: sys.Crashes}}
+	r := &recorder{Runner: NewRunner(m, claims), run: run, fields: make([][]node.Field, sys.Nodes), flying: map[wire]bool{}}
+	r.Observe = r.frame
+	err := r.Play(steps, loop)
+	if err == nil && len(run.Steps) == len(steps) {
+		run.Loop = loop
+	}
+	switch v := r.Violation; {
+	case v != nil:
+		run.Expect.Violated = v.Property
+		run.Reason = value.Printable(v.Err.Error())
+		run.Stack = v.Stack
+		if blame, ok := errors.AsType[*monitor.Blame](v.Err); ok {
+			run.Blamed = slices.Compact(slices.Sorted(slices.Values(blame.Nodes)))
+		}
+	case r.Ended:
+		run.Expect = trace.Outcome{Ends: true, Messages: len(run.Messages)}
+	}
+	return run, err
+}
+
+// NoReplay returns the error for a run that was found, and does not do the same when it is
+// played again. subject is what was to judge it.
+func NoReplay(subject string) error {
+	return fmt.Errorf("a run that the search found does not replay: %s, or a handler, gives two answers for one state. It is not "+
+		"deterministic, or depends on something that is no part of the state, such as a variable that a handler writes", value.Printable(subject))
+}
+
+func (r *recorder) frame(effect *Effect) {
+	e := effect.Event
+	l := r.Local(e.Node)
+	f := trace.Frame{Down: l.Down, Handled: -1, Changes: r.changes(l)}
+	if look := r.Machine.System().Look; look != nil {
+		f.Look = look(e.Node, l.Value)
+		f.Look.Label = value.Printable(f.Look.Label)
+	}
+	if e.Envelope != nil {
+		f.Handled = e.Envelope.Serial
+	}
+	if r.Env.Consumes(e.Kind) {
+		r.run.Messages[f.Handled].Gone = r.Steps
+		delete(r.flying, wireOf(e.Envelope))
+	}
+	for _, sent := range effect.Sent {
+		f.Sent = append(f.Sent, len(r.run.Messages))
+		r.run.Messages = append(r.run.Messages, r.message(sent))
+	}
+	if e.Kind == model.Start {
+		r.run.Starts = append(r.run.Starts, f)
+		return
+	}
+	r.run.Steps = append(r.run.Steps, effect.Step)
+	r.run.Frames = append(r.run.Frames, f)
+}
+
+func (r *recorder) message(e *node.Envelope) trace.Message {
+	m := trace.Message{From: e.From, To: e.To, Text: r.Machine.Text(e), Sent: r.Steps, Gone: math.MaxInt32}
+	if r.flying[wireOf(e)] {
+		m.Gone = m.Sent // the set holds it already
+	} else if r.Env.AreSets() {
+		r.flying[wireOf(e)] = true
+	}
+	return m
+}
+
+// changes compares a node with how it last was. One that is an interface may have
+// changed its type, and so its fields.
+func (r *recorder) changes(l *node.Local) (changes []trace.Change) {
+	const absent = "none"
+	before, after := r.fields[l.ID()-1], r.Machine.Fields(l.Value)
+	r.fields[l.ID()-1] = after
+	valueIn := func(fields []node.Field, name string) string {
+		if i := slices.IndexFunc(fields, func(f node.Field) bool { return f.Name == name }); i >= 0 {
+			return fields[i].Value
+		}
+		return absent
+	}
+	for _, f := range after {
+		if old := valueIn(before, f.Name); old != f.Value || before == nil {
+			changes = append(changes, trace.Change{Field: f.Name, From: old, To: f.Value})
+		}
+	}
+	for _, f := range before {
+		gone := !slices.ContainsFunc(after, func(other node.Field) bool { return other.Name == f.Name })
+		if gone && f.Value != absent {
+			changes = append(changes, trace.Change{Field: f.Name, From: f.Value, To: absent})
+		}
+	}
+	return changes
+}

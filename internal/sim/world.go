@@ -1,0 +1,256 @@
+// Package sim takes one run of a system in place, with nothing copied and nothing cached.
+// That is the plain semantics: random runs use it, and every run that a search reports is
+// played on it first.
+//
+// A [World] holds the state and takes the steps. A [Runner] is a world with a monitor for
+// each claim, and [Record] writes down what a runner does.
+package sim
+
+import (
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/canvassmc/canvass/internal/env"
+	"github.com/canvassmc/canvass/internal/host"
+	"github.com/canvassmc/canvass/internal/node"
+	"github.com/canvassmc/canvass/model"
+)
+
+// A World is the state of one run.
+type World struct {
+	Machine *node.Machine
+	Env     *env.Env
+	// Naming makes each [Effect] carry its Step, at some cost in speed.
+	Naming bool
+
+	sites  []site
+	locals []*node.Local // of the sites
+	parts  []uint32      // the state of each part of the environment
+	sent   int
+	view   *host.View
+	log    node.Log
+
+	effect Effect
+	events []*node.Event
+	stale  []*site // those whose events are out of date
+}
+
+// A site is a node with its inbox.
+type site struct {
+	node.Local
+	inbox []*node.Envelope
+
+	events []node.Event
+	few    [3]*node.Event // where the first of them are, or would be
+	stale  bool
+
+	// These last for as long as the node does not change.
+	idle    []node.Event // found to be no step
+	actions []node.Event // whose guards hold
+	guarded bool         // actions is up to date
+}
+
+// An Effect is what a step did. It is valid until the machine is next used.
+type Effect struct {
+	node.Outcome
+	Event node.Event
+	Step  model.Step
+}
+
+// The ways in which a step fails to be taken.
+var (
+	// ErrDisabled leaves the world as it was.
+	ErrDisabled = errors.New("the step is not enabled")
+	// ErrBeyondBound, like any other error, leaves it fit only to be reset.
+	ErrBeyondBound = errors.New("the step goes beyond the bound")
+	// ErrChoices says that a handler does not offer the choices that a step names.
+	ErrChoices = errors.New("the step does not offer those choices")
+)
+
+// NewWorld returns a world that runs on m. Call Reset to start it.
+func NewWorld(m *node.Machine) *World {
+	w := &World{Machine: m, Env: env.New(m.System()), sites: make([]site, m.System().Nodes)}
+	w.parts = make([]uint32, len(w.Env.Parts))
+	for i := range w.sites {
+		w.locals = append(w.locals, &w.sites[i].Local)
+	}
+	w.view = node.NewView(w.locals, w.InFlight)
+	w.view.Traits = m.Traits
+	return w
+}
+
+// Reset puts the world in the initial state. It calls started with the effect of each
+// node's start-up.
+func (w *World) Reset(started func(*Effect)) error {
+	w.sent = 0
+	w.log.Reset()
+	clear(w.parts)
+	for i := range w.sites {
+		s := &w.sites[i]
+		s.inbox = s.inbox[:0]
+		w.forget(s)
+	}
+	for i := range w.sites {
+		w.effect.Event = node.Event{Kind: model.Start, Node: model.ID(i + 1)}
+		w.Machine.Start(&w.sites[i].Local, w.effect.Event.Node, &w.effect.Outcome)
+		if w.effect.Err != nil {
+			return w.effect.Err
+		}
+		w.post(w.effect.Sent)
+		started(&w.effect)
+	}
+	if slices.ContainsFunc(w.locals, func(l *node.Local) bool { return !w.Machine.Within(l) }) || !w.within() {
+		return fmt.Errorf("the initial state is beyond the bound %q", w.Machine.System().BoundName)
+	}
+	return nil
+}
+
+func (w *World) within() bool {
+	bound := w.Machine.System().BoundState
+	return bound == nil || bound(w.State())
+}
+
+// State returns a view that follows the world.
+func (w *World) State() host.State { return w.view.State() }
+
+// Locals returns the nodes, which change as the world does.
+func (w *World) Locals() []*node.Local { return w.locals }
+
+// Local returns one of those.
+func (w *World) Local(id model.ID) *node.Local { return w.locals[id-1] }
+
+// Inbox returns the messages in flight to a node, until the next step.
+func (w *World) Inbox(id model.ID) []*node.Envelope { return w.sites[id-1].inbox }
+
+// InFlight returns all the inboxes one after another, in a new slice.
+func (w *World) InFlight() (all []*node.Envelope) {
+	for i := range w.sites {
+		all = append(all, w.sites[i].inbox...)
+	}
+	return all
+}
+
+// Parts returns the state of each part of the environment, to be read only.
+func (w *World) Parts() []uint32 { return w.parts }
+
+// Messages returns how many messages have been sent, start-up included.
+func (w *World) Messages() int { return w.sent }
+
+// Key is equal for worlds in the same state, in any process.
+func (w *World) Key() string {
+	var key []byte
+	number := func(n int) { key = binary.AppendUvarint(key, uint64(n)) }
+	for _, state := range w.parts {
+		number(int(state))
+	}
+	for i := range w.sites {
+		s := &w.sites[i]
+		number(len(s.Key()))
+		key = append(key, s.Key()...)
+		number(len(s.inbox))
+		for _, e := range s.inbox {
+			number(int(e.From))
+			number(len(e.Key))
+			key = append(key, e.Key...)
+		}
+	}
+	return string(key)
+}
+
+// Take makes one of the current events happen, with choose answering each Pick. If those
+// choices make no step, it takes the first that do. The effect comes with any error but
+// [ErrDisabled].
+func (w *World) Take(e node.Event, choose node.Chooser) (*Effect, error) {
+	effect, err := w.try(e, choose, w.Naming)
+	if effect == nil && len(w.effect.Choices) > 0 {
+		effect, err = w.takeAnyWay(e)
+	}
+	if effect == nil {
+		s := &w.sites[e.Node-1]
+		s.idle = append(s.idle, e)
+		w.touch(s)
+	}
+	return effect, err
+}
+
+func (w *World) takeAnyWay(e node.Event) (*Effect, error) {
+	way, found := w.firstStep(w.Machine, e)
+	switch {
+	case !found:
+		return nil, ErrDisabled
+	case way.Err != nil && !node.IsPanic(way.Err):
+		return &w.effect, way.Err
+	}
+	return w.try(e, w.Machine.Following(way.Choices), w.Naming)
+}
+
+// try handles an event on the node itself. That does no harm if it is no step.
+func (w *World) try(e node.Event, choose node.Chooser, naming bool) (*Effect, error) {
+	s, effect := &w.sites[e.Node-1], &w.effect
+	effect.Event = e
+	if naming {
+		effect.Step = w.name(e)
+	}
+	w.Machine.Step(&s.Local, &effect.Event, choose, naming, &effect.Outcome)
+	effect.Step.Choices = effect.Names
+	if effect.Err != nil {
+		return effect, effect.Err
+	}
+	if !w.isStep(e.Kind, &effect.Outcome) {
+		return nil, ErrDisabled
+	}
+	w.commit(s, effect)
+	if !w.Machine.Within(&s.Local) || !w.within() {
+		return effect, ErrBeyondBound
+	}
+	return effect, nil
+}
+
+// commit does to the environment what a step has done, now that its handler has run.
+func (w *World) commit(s *site, effect *Effect) {
+	e := effect.Event
+	w.log.Add(&s.Local, e, effect.Choices)
+	if w.Env.Consumes(e.Kind) {
+		i := slices.Index(s.inbox, e.Envelope)
+		s.inbox = slices.Delete(s.inbox, i, i+1)
+	}
+	w.post(effect.Sent)
+	w.touch(s)
+	if effect.Changed {
+		w.forget(s)
+	}
+	// A part of the environment bears on every node, and a loss from a set makes sending
+	// that message again a step.
+	if len(w.parts) > 0 && w.Env.Concerns(e) || e.Kind == model.Lose && w.Env.AreSets() {
+		w.Env.Apply(w.parts, e)
+		for i := range w.sites {
+			w.sites[i].idle = w.sites[i].idle[:0]
+			w.touch(&w.sites[i])
+		}
+	}
+}
+
+func (w *World) isStep(k model.Kind, o *node.Outcome) bool {
+	progress := w.Env.Progress(k, o)
+	return progress == env.Step || progress == env.StepIfNew && slices.ContainsFunc(o.Sent, w.isNew)
+}
+
+func (w *World) isNew(e *node.Envelope) bool {
+	_, isNew := w.Env.Place(w.Inbox(e.To), e)
+	return isNew
+}
+
+// post puts messages in flight.
+func (w *World) post(sent []*node.Envelope) {
+	for _, e := range sent {
+		e.Serial = w.sent
+		w.sent++
+		to := &w.sites[e.To-1]
+		if i, isNew := w.Env.Place(to.inbox, e); isNew {
+			to.inbox = slices.Insert(to.inbox, i, e)
+			w.touch(to)
+		}
+	}
+}

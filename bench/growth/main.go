@@ -16,9 +16,12 @@ import (
 
 	"github.com/canvassmc/canvass/explore"
 	"github.com/canvassmc/canvass/model/election"
-	"github.com/canvassmc/canvass/properties"
 	"github.com/canvassmc/canvass/properties/claims"
 )
+
+// cheapClaims are checked in every run. The others read every node at every step,
+// which would take minutes.
+var cheapClaims = []string{"attack-cost", "termination", "message-bound"}
 
 // A series is one algorithm under one scheduler.
 type series struct {
@@ -50,8 +53,7 @@ func measure(sizes []int) ([]*series, error) {
 			if err != nil {
 				return nil, err
 			}
-			// The invariants read every node at every step, which would take minutes.
-			props := slices.DeleteFunc(claims.For(cfg), func(c claims.Claim) bool { return c.Kind == properties.KindAlways })
+			props := slices.DeleteFunc(claims.For(cfg), func(c claims.Claim) bool { return !slices.Contains(cheapClaims, c.Name) })
 			opts := explore.FuzzOptions{Runs: s.runs, Seed: 1, MaxSteps: 4*n*n + 100}
 			r, err := explore.Fuzz(context.Background(), sys, s.scheduler, opts, props...)
 			if err != nil {

@@ -46,23 +46,28 @@ func (a *app) check(m instance, f *searchFlags, keepGoing bool) error {
 	if !keepGoing {
 		f.MaxStates = min(cmp.Or(f.MaxStates, moment), moment)
 	}
-	findings, err := decideRest(w, m, f.Options, r)
+	r.Findings, err = decideRest(w, m, f.Options, r)
 	if err != nil {
 		return err
 	}
 	if f.json {
 		report.Properties = map[string]explore.Verdict{}
-		for _, finding := range findings {
+		for _, finding := range r.Findings {
 			report.Properties[finding.Property] = finding.Verdict
 		}
 		return cmp.Or(a.printJSON(report), saveErr, status(r.Verdict))
 	}
-	a.printFindings(findings)
-	if r.Verdict == explore.Violated && !keepGoing && r.Property != explore.Panic && len(undecided(findings)) > 0 {
+	a.printFindings(r.Findings)
+	if r.Verdict == explore.Violated && !keepGoing && r.Property != explore.Panic && slices.ContainsFunc(r.Findings, needsMoreSearch) {
 		a.say("Add --keep-going to decide the rest.")
 	}
 	a.say("%s", a.summary(r, report.Seconds))
 	return cmp.Or(saveErr, status(r.Verdict))
+}
+
+// needsMoreSearch reports whether a property is undecided because its search was stopped.
+func needsMoreSearch(f explore.Finding) bool {
+	return f.Verdict == explore.Incomplete && f.Reason == ""
 }
 
 func undecided(findings []explore.Finding) (names []string) {
@@ -84,7 +89,9 @@ func decideRest(w *watch, m instance, opts explore.Options, r *explore.Result) (
 		}
 		for _, f := range next.Findings {
 			i := slices.IndexFunc(findings, func(old explore.Finding) bool { return old.Property == f.Property })
-			findings[i] = f
+			if !needsMoreSearch(f) {
+				findings[i] = f
+			}
 		}
 		r = next
 	}
@@ -99,7 +106,7 @@ func (a *app) printOutcome(system string, r *explore.Result) {
 			a.say("There may be a shorter run: --no-reduce finds the shortest.\n")
 		}
 	case r.Property != "":
-		a.say("%s is violated: no run meets it\n(%s)\n", value.Printable(r.Property), system)
+		a.printWithoutRun(system, r.Property, r.Reason)
 	default:
 		a.say("%s\n", system)
 	}
@@ -110,7 +117,26 @@ func (a *app) printOutcome(system string, r *explore.Result) {
 	}
 }
 
+func (a *app) printWithoutRun(system, violated, reason string) {
+	a.say("%s is violated: %s\n(%s)\n", value.Printable(violated), reason, system)
+}
+
+// printCutRuns shows the runs that leave properties open, each once.
+func (a *app) printCutRuns(findings []explore.Finding) {
+	var shown []string
+	for _, f := range findings {
+		if f.CutRun == nil {
+			continue
+		}
+		if text := f.CutRun.String(); !slices.Contains(shown, text) {
+			shown = append(shown, text)
+			a.say("%s", text)
+		}
+	}
+}
+
 func (a *app) printFindings(findings []explore.Finding) {
+	a.printCutRuns(findings)
 	width := 0
 	for _, f := range findings {
 		width = max(width, len(f.Property))

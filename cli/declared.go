@@ -84,11 +84,9 @@ func checkName(name string) error {
 // options are those that a protocol reads in one call, each once, in that order.
 type options []option
 
-func (opts options) names() (names []string) {
-	for _, opt := range opts {
-		names = append(names, opt.name)
-	}
-	return names
+// index returns the place of the option that name stands for, or -1.
+func (opts options) index(name string) int {
+	return slices.IndexFunc(opts, func(opt option) bool { return matches(opt.name, name) })
 }
 
 // add declares an option. Reading the same one again changes nothing.
@@ -96,7 +94,7 @@ func (opts *options) add(opt option) error {
 	if err := checkName(opt.name); err != nil {
 		return err
 	}
-	i := find(opts.names(), opt.name)
+	i := opts.index(opt.name)
 	if i < 0 {
 		*opts = append(*opts, opt)
 		return nil
@@ -119,7 +117,7 @@ func (opts options) accept(given []setting) error {
 		flags = append(flags, opt.flag())
 	}
 	for _, s := range given {
-		if find(opts.names(), s.name) < 0 {
+		if opts.index(s.name) < 0 {
 			unknown := option{name: s.name, kind: kindInt}
 			return fmt.Errorf("has no option %q: its options are %s", unknown.flag(), cmp.Or(strings.Join(flags, ", "), "none"))
 		}

@@ -74,6 +74,7 @@ func fuzzReport(m instance, f *explore.FuzzResult, seed uint64, seconds float64)
 	r.StepsTaken = &f.Steps
 	r.CutOff = &f.CutOff
 	r.Pruned = &f.Pruned
+	r.Warnings = f.Warnings
 	if f.Ended > 0 {
 		r.Fewest = &f.Messages.Fewest
 		r.Median = &f.Messages.Median
@@ -83,9 +84,12 @@ func fuzzReport(m instance, f *explore.FuzzResult, seed uint64, seconds float64)
 }
 
 func (a *app) printFuzz(r *explore.FuzzResult, report *report) {
-	if r.Counterexample != nil {
+	switch {
+	case r.Counterexample != nil:
 		a.say("%s", r.Counterexample)
-	} else {
+	case r.Property != "":
+		a.printWithoutRun(report.System, r.Property, r.Reason)
+	default:
 		a.say("%s\n", report.System)
 	}
 	if r.Ended > 0 {
@@ -98,8 +102,11 @@ func (a *app) printFuzz(r *explore.FuzzResult, report *report) {
 	if r.Pruned > 0 {
 		a.say("runs cut short by the model's bound: %s", comma(r.Pruned))
 	}
+	for _, warning := range r.Warnings {
+		a.say("warning: %s", warning)
+	}
 	a.say("%s: %s, %s, seed %d, %.2fs", r.Verdict, counted(r.Runs, "run"), counted(r.Steps, "step"), *report.Seed, report.Seconds)
-	if r.Reason != "" {
+	if r.Verdict == explore.Incomplete {
 		a.say("That is because %s.", r.Reason)
 	}
 }

@@ -39,7 +39,7 @@ type setting struct{ name, text string }
 // text returns what was last given for an option.
 func (s settings) text(name string) (text string, ok bool) {
 	for _, given := range slices.Backward(s.given) {
-		if find([]string{name}, given.name) == 0 {
+		if matches(name, given.name) {
 			return given.text, true
 		}
 	}

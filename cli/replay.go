@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -128,12 +127,4 @@ func (a *app) replayFile(path string, update bool) (*trace.Run, error) {
 	}
 	a.warn("updated %s: %s", value.Printable(path), change)
 	return a.replayFile(path, false)
-}
-
-// concerns reports whether a trace expects a property to be violated, or did before
-// it was updated.
-func concerns(t *trace.Trace, property string) bool {
-	return slices.ContainsFunc(append(t.Former(), t), func(version *trace.Trace) bool {
-		return strings.EqualFold(version.Expect.Violated, property)
-	})
 }

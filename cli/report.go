@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/canvassmc/canvass/explore"
+	"github.com/canvassmc/canvass/internal/value"
 	"github.com/canvassmc/canvass/trace"
 )
 
@@ -20,11 +21,13 @@ type report struct {
 	Trace      []string                   `json:"trace,omitzero"`
 	Properties map[string]explore.Verdict `json:"properties,omitzero"`
 	Assumes    []string                   `json:"assumes,omitzero"`
+	Warnings   []string                   `json:"warnings,omitzero"`
 
 	States      *int  `json:"states,omitzero"`
 	Transitions *int  `json:"transitions,omitzero"`
 	Depth       *int  `json:"depth,omitzero"`
 	Reduced     *bool `json:"reduced,omitzero"`
+	Cut         int   `json:"cut,omitzero"`
 
 	Seed       *uint64 `json:"seed,omitzero"`
 	Runs       *int    `json:"runs,omitzero"`
@@ -60,7 +63,9 @@ func searchReport(m instance, s *explore.Result) *report {
 	r.Transitions = &s.Transitions
 	r.Depth = &s.Depth
 	r.Reduced = &s.Reduced
+	r.Cut = s.Cut
 	r.Assumes = s.Assumes
+	r.Warnings = s.Warnings
 	return r
 }
 
@@ -69,6 +74,9 @@ func (a *app) printJSON(v any) error { return json.NewEncoder(a.out).Encode(v) }
 // summary returns the last lines of an exhaustive search.
 func (a *app) summary(r *explore.Result, seconds float64) string {
 	var b strings.Builder
+	for _, warning := range r.Warnings {
+		fmt.Fprintf(&b, "warning: %s\n", warning)
+	}
 	for _, assumption := range r.Assumes {
 		fmt.Fprintf(&b, "assuming %s\n", assumption)
 	}
@@ -76,7 +84,18 @@ func (a *app) summary(r *explore.Result, seconds float64) string {
 	if r.Reduced {
 		b.WriteString(" (dead letters dropped)")
 	}
-	if r.Verdict == explore.Incomplete {
+	stopped := r.Verdict == explore.Incomplete
+	for _, f := range r.Findings {
+		switch {
+		case f.Reason == "":
+		case r.Verdict == explore.Incomplete:
+			fmt.Fprintf(&b, "\nIncomplete because %s.", f.Reason)
+			stopped = stopped && f.Reason != r.Reason
+		default:
+			fmt.Fprintf(&b, "\n%s is incomplete because %s.", value.Printable(f.Property), f.Reason)
+		}
+	}
+	if stopped {
 		fmt.Fprintf(&b, "\nStopped because %s.\nTry a smaller -n, a narrower model, a higher cap or bound, or random runs with %q.", r.Reason, a.name+" fuzz")
 	}
 	return b.String()

@@ -44,6 +44,7 @@ func toyMain() {
 		cli.Define("pairs", "two nodes for each of n, and one more", pairs),
 		cli.Define("two words", "a name with a space", func(*cli.Options) (toyModel, error) { return dinner(1, "no options") }),
 		cli.Define("faulty", "makes the mistake that $MISTAKE names", faulty),
+		cli.Define("climb", "a counter that its bound cuts short", climb),
 	)
 }
 
@@ -76,6 +77,36 @@ func pairs(o *cli.Options) (toyModel, error) {
 		panic("one pair is too few")
 	}
 	return dinner(2*n+1, "n is %d", n)
+}
+
+type climber struct {
+	Height int
+	Pack   any // It may hold any type, so no pattern in Ignore can be refused beforehand.
+}
+
+func climb(*cli.Options) (cli.Model[climber, int], error) {
+	type (
+		state = model.State[climber, int]
+		list  = []properties.Property[climber, int]
+	)
+	atTop := func(s state) bool { return s.Node(1).Height == 5 }
+	low := func(s state) error {
+		if s.Node(1).Height > 0 {
+			return errors.New("too high")
+		}
+		return nil
+	}
+	up := model.Action[climber, int]{Name: "up", Fair: true, Do: func(_ *model.Context[int], c *climber) { c.Height++ }}
+	return cli.Model[climber, int]{
+		System: model.System[climber, int]{
+			Nodes:   1,
+			Actions: []model.Action[climber, int]{up},
+			Bound:   model.Bound[climber, int]{Name: "up to 2", Node: func(c climber) bool { return c.Height <= 2 }},
+			Ignore:  []string{"other.Type.field"},
+		},
+		Properties: list{properties.Eventually("top", atTop), properties.EventuallyAlways("stays", atTop)},
+		Extra:      list{properties.Always("on the ground", low)},
+	}, nil
 }
 
 func faulty(o *cli.Options) (toyModel, error) {

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/canvassmc/canvass/internal/names"
 	"github.com/canvassmc/canvass/model"
 )
 
@@ -46,7 +47,7 @@ func (l *line) strike() { *l = line{partNone, "# " + struckMark + " " + l.text} 
 func (t *Trace) Former() []*Trace {
 	var formers []*Trace
 	for _, property := range t.formerly {
-		if strings.EqualFold(property, t.Expect.Violated) {
+		if names.Find([]string{property}, t.Expect.Violated) == 0 {
 			continue
 		}
 		former := &Trace{
@@ -95,15 +96,15 @@ func struckWords(comment string) []string {
 // formerProperties returns the properties that the comment of an expect line says
 // were violated. Each update puts the whole line into a new comment, so they nest.
 func formerProperties(comment string) []string {
-	var names []string
+	var violated []string
 	for comment != "" {
 		words, inner, _ := split(comment[1:])
 		comment = inner
 		args, found := cutPhrase(words, wasMark+" expect")
 		outcome, _ := parseOutcome(args)
-		if found && outcome.Violated != "" && !slices.Contains(names, outcome.Violated) {
-			names = append(names, outcome.Violated)
+		if found && outcome.Violated != "" && !slices.Contains(violated, outcome.Violated) {
+			violated = append(violated, outcome.Violated)
 		}
 	}
-	return names
+	return violated
 }

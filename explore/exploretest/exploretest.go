@@ -24,7 +24,8 @@ type Options struct {
 	// Expect names a property that must be violated. Only that one is judged, and
 	// its counterexample is not saved.
 	Expect string
-	// Bounded lets a search pass that Search.MaxStates or Search.MaxDepth stopped.
+	// Bounded lets a search pass that is incomplete only because of the system's bound,
+	// Search.MaxStates, Search.MaxDepth or the step limit of a random run.
 	Bounded bool
 
 	Search explore.Options
@@ -55,15 +56,18 @@ func CheckWith[N, M any](t testing.TB, sys model.System[N, M], opts Options, pro
 	if err != nil {
 		t.Fatal(err)
 	}
+	logWarnings(t, r.Warnings)
 	shortened := search.MaxStates != opts.Search.MaxStates
 	atMaxDepth := search.MaxDepth > 0 && r.Depth >= search.MaxDepth
 	if r.Capped && shortened && !atMaxDepth {
 		t.Skipf("-short: %s", r.Reason)
 	}
-	if r.Verdict == explore.Incomplete && (!r.Capped || !opts.Bounded) {
+	logOpen(t, r.Findings)
+	excused := opts.Bounded && (r.Capped || r.Bounded)
+	if r.Verdict == explore.Incomplete && !excused {
 		t.Fatalf("incomplete after %d states, to depth %d: %s", r.States, r.Depth, r.Reason)
 	}
-	judge(t, opts, r.Property, r.Counterexample)
+	judge(t, opts, r.Property, r.Reason, r.Counterexample)
 	t.Logf("%s: %d states, to depth %d", r.Verdict, r.States, r.Depth)
 	for _, a := range r.Assumes {
 		t.Logf("assuming %s", a)
@@ -93,10 +97,15 @@ func FuzzWith[N, M any](t testing.TB, sys model.System[N, M], opts Options, prop
 	if err != nil {
 		t.Fatal(err)
 	}
+	logWarnings(t, r.Warnings)
 	if r.Verdict == explore.Incomplete {
-		t.Fatalf("incomplete after %d runs: %s", r.Runs, r.Reason)
+		report := t.Fatalf
+		if opts.Bounded && r.Bounded {
+			report = t.Logf
+		}
+		report("incomplete after %d runs: %s", r.Runs, r.Reason)
 	}
-	judge(t, opts, r.Property, r.Counterexample)
+	judge(t, opts, r.Property, r.Reason, r.Counterexample)
 	t.Logf("%s: %d runs, of which %d reached the step limit and %d the bound", r.Verdict, r.Runs, r.CutOff, r.Pruned)
 	return r
 }
@@ -125,15 +134,42 @@ func Corpus[N, M any](t *testing.T, dir string, build func(*trace.Trace) (model.
 	}
 }
 
+func logWarnings(t testing.TB, warnings []string) {
+	t.Helper()
+	for _, warning := range warnings {
+		t.Logf("warning: %s", warning)
+	}
+}
+
+// logOpen says why a finished search leaves properties incomplete, and shows each run
+// that the bound cuts short once.
+func logOpen(t testing.TB, findings []explore.Finding) {
+	t.Helper()
+	var shown []string
+	for _, f := range findings {
+		if f.Reason != "" {
+			t.Logf("%s is incomplete because %s", f.Property, f.Reason)
+		}
+		if f.CutRun == nil {
+			continue
+		}
+		if text := f.CutRun.String(); !slices.Contains(shown, text) {
+			shown = append(shown, text)
+			t.Log(text)
+		}
+	}
+}
+
 // judge fails the test unless the property that was violated, if any, is the expected one.
-func judge(t testing.TB, opts Options, violated string, run *trace.Run) {
+// reason says why there is no run, if there is none.
+func judge(t testing.TB, opts Options, violated, reason string, run *trace.Run) {
 	t.Helper()
 	switch {
 	case violated == opts.Expect:
 	case violated == "":
 		t.Fatalf("%s was expected to be violated, but no violation was found", opts.Expect)
 	case run == nil:
-		t.Fatalf("%s is violated: no run meets it", violated)
+		t.Fatalf("%s is violated: %s", violated, reason)
 	default:
 		t.Fatal(harness.Failure(t, run))
 	}

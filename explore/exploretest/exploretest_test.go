@@ -103,6 +103,44 @@ func TestOptions(t *testing.T) {
 	}
 }
 
+func TestTheSystemsBound(t *testing.T) {
+	spy.Sandbox(t)
+	sys := counter("up", 5)
+	sys.Actions[0].Fair = true
+	sys.Bound = model.Bound[int, int]{Name: "up to 2", Node: func(n int) bool { return n <= 2 }}
+	atTop := func(s model.State[int, int]) bool { return s.Node(1) == 5 }
+	props := []properties.Property[int, int]{properties.Eventually("top", atTop), properties.EventuallyAlways("stays", atTop)}
+	for _, bounded := range []bool{false, true} {
+		opts := exploretest.Options{Bounded: bounded}
+		check := spy.Run(t, func(t testing.TB) { exploretest.CheckWith(t, sys, opts, props...) })
+		check.Want(!bounded, "top is incomplete because the bound cuts", "stays is incomplete because")
+		check.WantCount("a run of 2 steps: the bound cuts it short where node 1 does up", 1)
+		spy.Run(t, func(t testing.TB) { exploretest.FuzzWith(t, sys, opts, props...) }).
+			Want(!bounded, "incomplete after", "no run could be judged for top")
+	}
+}
+
+func TestBoundedExcusesNothingElse(t *testing.T) {
+	spy.Sandbox(t)
+	opts := exploretest.Options{Bounded: true}
+	endless := model.System[int, int]{Nodes: 1, Actions: []model.Action[int, int]{{
+		Name: "flip", Do: func(_ *model.Context[int], n *int) { *n = 1 - *n },
+	}}}
+	spy.Run(t, func(t testing.TB) {
+		exploretest.CheckWith(t, endless, opts, properties.AtEnd("ends", func(model.State[int, int]) error { return nil }))
+	}).Want(true, "ends was never put to the test")
+	spy.Run(t, func(t testing.TB) {
+		exploretest.FuzzWith(t, counter("up", 5), opts, properties.Sometimes("nine", func(s model.State[int, int]) bool { return s.Node(1) == 9 }))
+	}).Want(true, "no run met nine")
+}
+
+func TestWarningsAreLogged(t *testing.T) {
+	sys := model.System[struct{ Any any }, int]{Nodes: 1, Ignore: []string{"other.Type.field"}}
+	const want = `warning: the pattern "other.Type.field" in Ignore has matched no field`
+	spy.Run(t, func(t testing.TB) { exploretest.Check(t, sys) }).Want(false, want)
+	spy.Run(t, func(t testing.TB) { exploretest.Fuzz(t, sys) }).Want(false, want)
+}
+
 func TestShortSkipsALargeSearch(t *testing.T) {
 	usual := flag.Lookup("test.short").Value.String()
 	t.Cleanup(func() { _ = flag.Set("test.short", usual) })

@@ -6,7 +6,6 @@ import (
 	"os"
 	"path/filepath"
 	"reflect"
-	"slices"
 	"testing"
 
 	"github.com/leanovate/gopter"
@@ -139,6 +138,23 @@ func TestMutantsAreCaught(t *testing.T) {
 	}
 }
 
+// heldOnce fails if two active nodes hold the same node.
+func heldOnce(s model.State[election.Node, election.Msg]) error {
+	held := map[model.ID]bool{}
+	for id, n := range s.Nodes() {
+		if !n.Role.Active() {
+			continue
+		}
+		for _, won := range append([]model.ID{id}, n.Won...) {
+			if held[won] {
+				return properties.Errorf("node %d is held twice", won)
+			}
+			held[won] = true
+		}
+	}
+	return nil
+}
+
 // The bug needs three nodes. With fewer, the system panics in one of two ways, and
 // with three a second property fails sooner.
 func TestShrinkingKeepsTheFailure(t *testing.T) {
@@ -148,14 +164,12 @@ func TestShrinkingKeepsTheFailure(t *testing.T) {
 			armed := false // so that the first failure is the bug
 			spy.Run(t, func(t testing.TB) {
 				check(t, 1, func(s shape) (system, []claims.Claim) {
-					sys, props := elections("no-warning")(s)
-					props = slices.DeleteFunc(props, func(p claims.Claim) bool { return p.Name != "disjoint-territories" })
-					check := props[0].Check
-					props[0].Check = func(s model.State[election.Node, election.Msg]) error {
-						err := check(s)
+					sys, _ := elections("no-warning")(s)
+					props := []claims.Claim{properties.Always("disjoint-territories", func(s model.State[election.Node, election.Msg]) error {
+						err := heldOnce(s)
 						armed = armed || err != nil
 						return err
-					}
+					})}
 					switch {
 					case armed && s.N == 1:
 						panic("too few to build")

@@ -99,7 +99,7 @@ func TestStuckCodeDoesNotOutliveTheDeadline(t *testing.T) {
 			sys.Actions[0].When = func(model.ID, toy) bool { stall(); return false }
 		},
 		"the property fine has not returned": func(_ *toySystem, p *properties.Property[toy, string], stall func()) {
-			p.Check = func(toyState) error { stall(); return nil }
+			*p = properties.Always("fine", func(toyState) error { stall(); return nil })
 		},
 	} {
 		for _, random := range []bool{false, true} {

@@ -28,8 +28,8 @@ func TestElectionAgreesWithReference(t *testing.T) {
 		{N: 3, Crashes: 1}, {N: 3, Network: model.Network{Lossy: true}}, {N: 3, Mutant: "retry"}, {N: 3, Mutant: "farewell"},
 	} {
 		t.Run(fmt.Sprint(cfg), func(t *testing.T) {
-			if t.Parallel(); cfg.N > 3 && testing.Short() {
-				t.Skip("-short")
+			if t.Parallel(); cfg.N > 3 && !*long {
+				t.Skip("needs -long")
 			}
 			sys := must(election.New(cfg))
 			ref, r := newReference(sys, nil, none), must(explore.Check(t.Context(), sys, explore.Options{NoReduce: true}))
@@ -37,16 +37,20 @@ func TestElectionAgreesWithReference(t *testing.T) {
 				t.Errorf("counts are %v, want %v", got, ref.counts())
 			}
 			for _, p := range claims.For(cfg) {
-				judge := ref
-				if p.Kind == properties.KindChain {
-					judge = newReference(sys, &p, none)
+				want := none
+				for _, part := range specsOf(p) {
+					judge := ref
+					if part.Kind == chainAtMost {
+						judge = newReference(sys, &part, none)
+					}
+					want = min(want, judge.shortest(part))
 				}
 				r := must(explore.Check(t.Context(), sys, explore.Options{NoReduce: true}, p))
-				if want := judge.shortest(p); stem(r.Counterexample) != want || r.Verdict == explore.Incomplete {
+				if stem(r.Counterexample) != want || r.Verdict == explore.Incomplete {
 					t.Errorf("%s: %s, want %d steps", p.Name, summary(r), want)
 				}
 			}
-			fewest, most := ref.costs(properties.Messages)
+			fewest, most := ref.costs(pricingOf[election.Msg](properties.Messages))
 			c := must(explore.Cost(t.Context(), sys, explore.Options{}, properties.Messages))
 			if c.Fewest != fewest || c.Most != most && (most != none || c.Dearest.Loop == 0) {
 				t.Errorf("costs are %d to %d, want %d to %d", c.Fewest, c.Most, fewest, most)

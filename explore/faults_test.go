@@ -49,12 +49,16 @@ func flagged(id model.ID) func(toyState) bool {
 }
 
 func never[N, M any](name string, bad func(model.State[N, M]) bool) properties.Property[N, M] {
-	return properties.Always(name, func(s model.State[N, M]) error {
+	return properties.Always(name, rejecting(bad))
+}
+
+func rejecting[N, M any](bad func(model.State[N, M]) bool) func(model.State[N, M]) error {
+	return func(s model.State[N, M]) error {
 		if bad(s) {
 			return errors.New("it happened")
 		}
 		return nil
-	})
+	}
 }
 
 var everyWay = []explore.Options{{NoReduce: true, Workers: 1}, {NoReduce: true, Workers: 8}, {Workers: 1}, {Workers: 8}}
@@ -126,7 +130,7 @@ func TestAnIdleNodeChangesNoVerdict(t *testing.T) {
 		expect(t, sys, want{verdict: explore.Holds, counts: counts{2, 1, 1}},
 			properties.Eventually("put", flagged(2)), properties.EventuallyAlways("stays", flagged(2)),
 			properties.Terminates[toy, string]("ends", nil))
-		expect(t, sys, want{verdict: explore.Violated, steps: 1}, properties.AtEnd("empty", never("", flagged(2)).Check))
+		expect(t, sys, want{verdict: explore.Violated, steps: 1}, properties.AtEnd("empty", rejecting(flagged(2))))
 		sys.Nodes, sys.Actions = 3, []toyAction{{Name: "idle", When: only(3), Do: func(*toyContext, *toy) {}}}
 	}
 }

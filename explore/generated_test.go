@@ -12,7 +12,9 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/canvassmc/canvass/explore"
+	"github.com/canvassmc/canvass/internal/node"
 	"github.com/canvassmc/canvass/internal/search"
+	"github.com/canvassmc/canvass/internal/sim"
 	"github.com/canvassmc/canvass/model"
 	"github.com/canvassmc/canvass/properties"
 	"github.com/canvassmc/canvass/trace"
@@ -287,8 +289,8 @@ func TestEngineAgreesWithReference(t *testing.T) {
 		}
 		for _, p := range tb.properties() {
 			judge := ref
-			if p.Kind == properties.KindChain {
-				judge = newReference(sys, &p, 4000)
+			if specOf(p).Kind == chainAtMost {
+				judge = newReference(sys, new(specOf(p)), 4000)
 			}
 			if judge == nil {
 				continue
@@ -325,7 +327,7 @@ func TestEngineAgreesWithReference(t *testing.T) {
 func outcomes(tb table, p cellProperty, r, plain *explore.Result) []string {
 	names := []string{p.Name + " " + string(r.Verdict)}
 	for name, shown := range map[string]bool{
-		"reduced":         r.Verdict == explore.Holds && r.States < plain.States && p.Kind == properties.KindAlways,
+		"reduced":         r.Verdict == explore.Holds && r.States < plain.States && specOf(p).Kind == always,
 		"live":            tb.Live && r.States > 20,
 		"packed":          len(tb.Actions) > 3 && r.States > 20,
 		p.Name + " loops": r.Counterexample != nil && r.Counterexample.Loop > 0,
@@ -347,16 +349,16 @@ func agreeOnPanic(ctx context.Context, t *rapid.T, tb table, ref *reference[cell
 }
 
 func agree(t *rapid.T, ref *reference[cell, int], p cellProperty, r *explore.Result) {
-	steps, run := ref.shortest(p), r.Counterexample
+	steps, run := ref.shortest(specOf(p)), r.Counterexample
 	found, missing := explore.Violated, explore.Holds
-	if p.Kind == properties.KindSometimes {
+	if specOf(p).Kind == sometimes {
 		found, missing = missing, found
 		run = r.Findings[0].Witness
 	}
 	verdict, exact := found, !r.Reduced || r.Shortest
 	if steps == none {
 		verdict = missing
-		if open, cutAfter := ref.undecided(p); open {
+		if open, cutAfter := ref.undecided(specOf(p)); open {
 			verdict, steps = explore.Incomplete, cutAfter
 			run = r.Findings[0].CutRun
 		}
@@ -393,7 +395,7 @@ func TestAllPropertiesAtOnce(t *testing.T) {
 
 func TestCostAgreesWithReference(t *testing.T) {
 	forCalmSystems(t, func(rt *rapid.T, tb table, ref *reference[cell, int]) {
-		fewest, most := ref.costs(tb.cost)
+		fewest, most := ref.costs(pricingOf(tb.cost))
 		for _, noReduce := range []bool{true, false} {
 			c := must(explore.Cost(t.Context(), tb.system(), explore.Options{NoReduce: noReduce, Workers: 4}, tb.cost))
 			if c.Cheapest == nil {
@@ -414,8 +416,8 @@ func TestCostAgreesWithReference(t *testing.T) {
 }
 
 func costOf(tb table, run *trace.Run) (total int) {
-	world := model.NewWorld(must(model.NewMachine(tb.system())))
-	add := func(e *model.Effect[int]) { total += tb.cost(e.Event, e.Sent) }
+	world := sim.NewWorld(must(node.NewMachine(node.Erase(tb.system()))))
+	add := func(e *sim.Effect) { total += pricingOf(tb.cost)(e.Event, e.Sent) }
 	must(0, world.Reset(add))
 	for _, step := range run.Steps {
 		add(must(world.Apply(step)))
@@ -439,12 +441,12 @@ func TestSearchFromSplitsTheSearch(t *testing.T) {
 		for _, p := range rapid.Permutation(tb.properties()).Draw(rt, "properties")[:3] {
 			violated := func(steps ...model.Step) bool {
 				r := must(explore.Check(t.Context(), sys, explore.Options{From: slices.Concat(from, steps)}, p))
-				return (r.Verdict == explore.Violated) != (p.Kind == properties.KindSometimes)
+				return (r.Verdict == explore.Violated) != (specOf(p).Kind == sometimes)
 			}
 			here, _ := explore.Replay(sys, &trace.Trace{Steps: from}, p)
 			next := must(explore.Enabled(sys, from))
 			want := here.Expect.Violated != "" || slices.ContainsFunc(next, func(s model.Step) bool { return violated(s) })
-			if got := violated(); got != want && (len(next) > 0 || p.Kind != properties.KindSometimes) {
+			if got := violated(); got != want && (len(next) > 0 || specOf(p).Kind != sometimes) {
 				rt.Fatalf("%s after %v: %v, but its parts say %v", p.Name, from, got, want)
 			}
 		}

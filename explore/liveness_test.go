@@ -83,7 +83,7 @@ func TestRandomRunsThatAreAllCutJudgeNothing(t *testing.T) {
 	} {
 		r := must(explore.Fuzz(t.Context(), retrying(false), explore.Mix, explore.FuzzOptions{Runs: 20}, p))
 		if r.Verdict != explore.Incomplete || !r.Bounded || !strings.HasPrefix(r.Reason, "no run could be judged for p") {
-			t.Errorf("kind %d: %+v", p.Kind, r)
+			t.Errorf("kind %d: %+v", specOf(p).Kind, r)
 		}
 	}
 	r := must(explore.Fuzz(t.Context(), retrying(false), explore.Mix, explore.FuzzOptions{Runs: 20}, properties.Eventually("p", tried(2))))
@@ -146,7 +146,7 @@ func TestAClaimAboutEveryRest(t *testing.T) {
 			Receive: func(_ *toyContext, n *toy, _ model.ID, m string) { n.N = len(m) },
 		}
 	}
-	agree := never("", func(s toyState) bool { return s.Node(1).N != s.Node(2).N }).Check
+	agree := rejecting(func(s toyState) bool { return s.Node(1).N != s.Node(2).N })
 	expect(t, replicas(false), want{verdict: explore.Holds}, properties.AtRest("agree", agree))
 	expect(t, replicas(true), want{verdict: explore.Holds}, properties.AtEnd("agree", agree))
 	expect(t, replicas(true), want{verdict: explore.Violated, steps: 3}, properties.AtRest("agree", agree))

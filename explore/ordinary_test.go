@@ -24,6 +24,8 @@ import (
 	"time"
 
 	"github.com/canvassmc/canvass/explore"
+	"github.com/canvassmc/canvass/internal/node"
+	"github.com/canvassmc/canvass/internal/sim"
 	"github.com/canvassmc/canvass/model"
 	"github.com/canvassmc/canvass/properties"
 )
@@ -298,8 +300,8 @@ func runsWithAddresses(t *testing.T) string {
 		r := must(explore.Fuzz(t.Context(), sys, explore.Mix, explore.FuzzOptions{Seed: seed + 1, Workers: 1}, note))
 		runs = append(runs, fmt.Sprint(r.Verdict, r.Runs))
 	}
-	world := model.NewWorld(must(model.NewMachine(sys)))
-	if err := world.Reset(nil); err != nil {
+	world := sim.NewWorld(must(node.NewMachine(node.Erase(sys))))
+	if err := world.Reset(func(*sim.Effect) {}); err != nil {
 		t.Fatal(err)
 	}
 	return fmt.Sprintf("%q %x", runs, world.Key())

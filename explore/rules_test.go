@@ -68,7 +68,7 @@ func TestWhatOnlyReadsMustNotWrite(t *testing.T) {
 	} {
 		check(t, writing(ticks), never("sorted", sorts), "the check of the property sorted", "Log", "node 1")
 		check(t, writing(ticks), properties.Sometimes("sorted", sorts), "the goal of the property sorted", "Log")
-		check(t, writing(ticks), properties.AtEnd("sorted", never("", sorts).Check), "the check of the property sorted", "Log")
+		check(t, writing(ticks), properties.AtEnd("sorted", rejecting(sorts)), "the check of the property sorted", "Log")
 		check(t, writing(ticks), properties.LeadsTo("sorted", sorts, sorts), "the trigger of the property sorted", "Log")
 
 		sys := writing(ticks)

@@ -87,7 +87,7 @@ func (o *Opinion) Take(s Session) error {
 		if err := o.run(s, length); err != nil {
 			return err
 		}
-		if o.machine.Stopped() {
+		if o.Failure != nil || o.machine.Stopped() {
 			break
 		}
 	}

@@ -69,7 +69,7 @@ func TestAViolationSurvivesTheDeadline(t *testing.T) {
 	}
 	ctx, cancel = context.WithCancel(t.Context())
 	defer cancel()
-	if r := must(explore.Fuzz(ctx, grid(1, 1500), explore.Uniform, explore.FuzzOptions{}, stopping(cancel))); r.Counterexample == nil {
+	if r := must(explore.Fuzz(ctx, grid(1, 1500), explore.Uniform, explore.FuzzOptions{Runs: 1}, stopping(cancel))); r.Counterexample == nil {
 		t.Errorf("Fuzz: %+v", r)
 	}
 

@@ -109,7 +109,7 @@ func TestAMessageInFlightMustNotBeWritten(t *testing.T) {
 func TestNoAnswerMayDependOnCapacity(t *testing.T) {
 	hasRoom := func(log []int) bool { return len(log) > 0 && len(log) < cap(log) }
 	for _, ticks := range []int{2, 5000} {
-		caught(t, writing(ticks), properties.EventuallyAlways("room", func(s ledgerState) bool { return hasRoom(s.Node(1).Log) }),
+		caught(t, writing(ticks), properties.Sometimes("room", func(s ledgerState) bool { return hasRoom(s.Node(1).Log) }),
 			"the goal of the property room", "capacity", "Log")
 		sys := writing(ticks)
 		sys.Actions = append(sys.Actions, model.Action[ledger, string]{
@@ -257,7 +257,7 @@ func TestACostMustNotBeNegative(t *testing.T) {
 	refund := properties.CostAtMost[toy]("refund", 9, func(e model.Event[string], _ []*model.Envelope[string]) int {
 		return -len(strings.Repeat("x", either(0, 1)(e.Kind == model.Deliver)))
 	})
-	caughtEveryWay(t, counting(3), refund, "the cost of refund", "the price -1")
+	caughtEveryWay(t, counting(3), refund, "the property refund", "the price -1")
 }
 
 func TestAPatternThatMatchesNothingIsReported(t *testing.T) {

@@ -102,7 +102,8 @@ func (o *Opinion) run(s Session, length int) (audit error) {
 	w.Naming = o.machine.LeavesOut()
 	o.taken = slices.Clone(o.From)
 	failure := w.Play(o.From, 0)
-	if failure == nil {
+	// A violation among the first steps leaves the run short of where the search begins.
+	if failure == nil && w.Steps == len(o.From) {
 		audit = o.visit(s, nil)
 	}
 	if failure == nil && audit == nil {
@@ -201,6 +202,12 @@ func SceneIn(w *sim.World) Scene { return Scene{Locals: w.Locals(), InFlight: w.
 func (o *Opinion) inspect(effect *sim.Effect) error {
 	const times, few = 2, 8
 	s := SceneIn(o.walker.World)
+	// A guard that panics is for the run itself to report.
+	s.Rests, s.Ends, _ = o.walker.Standing(o.machine)
+	// This comes first, since it copes with a node that has been changed already.
+	if err := o.Inspect(s, times); err != nil {
+		return err
+	}
 	moved := s.Locals[:min(len(s.Locals), few)]
 	if effect != nil {
 		moved = []*node.Local{effect.Next}
@@ -210,8 +217,6 @@ func (o *Opinion) inspect(effect *sim.Effect) error {
 			return err
 		}
 	}
-	// A guard that panics is for the run itself to report.
-	s.Rests, s.Ends, _ = o.walker.Standing(o.machine)
 	events, _ := o.walker.Events()
 	events = slices.DeleteFunc(slices.Clone(events), func(e *node.Event) bool {
 		l := o.walker.Local(e.Node)
@@ -223,5 +228,5 @@ func (o *Opinion) inspect(effect *sim.Effect) error {
 			return err
 		}
 	}
-	return o.Inspect(s, times)
+	return nil
 }

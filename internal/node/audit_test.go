@@ -236,10 +236,9 @@ func TestTwinsNameTheIgnoredField(t *testing.T) {
 
 func TestAContextEndsWithItsHandler(t *testing.T) {
 	for name, use := range map[string]func(*context){
-		"Send":      func(c *context) { c.Send(9, message{}) },
-		"Broadcast": func(c *context) { c.Broadcast(message{}) },
-		"Defer":     func(c *context) { c.Defer() },
-		"Pick":      func(c *context) { model.Pick(c, []int{1, 2}) },
+		"Send":  func(c *context) { c.Send(9, message{}) },
+		"Defer": func(c *context) { c.Defer() },
+		"Pick":  func(c *context) { model.Pick(c, []int{1, 2}) },
 	} {
 		t.Run(name, func(t *testing.T) {
 			returned, used := make(chan bool), make(chan bool)

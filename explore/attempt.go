@@ -149,7 +149,7 @@ func (a *attempt) letterMatters(letter uint32) bool {
 	}
 	for _, c := range a.claims {
 		budget, ok := c.Claim.(monitor.Budget)
-		if ok && slices.ContainsFunc(a.start.Env.Links.Events(nil, e), func(e node.Event) bool { return budget.Cost(e, nil) != 0 }) {
+		if ok && slices.ContainsFunc(a.start.Env.Events(nil, e), func(e node.Event) bool { return budget.Cost(e, nil) != 0 }) {
 			return true
 		}
 	}

@@ -194,7 +194,7 @@ func (f *follower) locate(w *sim.World) (visited bool, err error) {
 	}
 	f.state, err = f.memo.Number(state)
 	// Until the search is done, it may have dropped a letter that it would soon find alive.
-	inexact := f.dead != nil && !(f.dead.Exact() && f.breadth.Done())
+	inexact := f.dead != nil && (!f.dead.Exact() || !f.breadth.Done())
 	return inexact || err == nil && f.space.Visited(f.state), err
 }
 

@@ -109,7 +109,8 @@ func TestStuckCodeDoesNotOutliveTheDeadline(t *testing.T) {
 				defer cancel()
 				sys, p := grid(1, 3), fine[toy, string]()
 				plant(&sys, &p, func() { cancel(); <-t.Context().Done() })
-				verdict, reason := explore.Holds, ""
+				var verdict explore.Verdict
+				var reason string
 				if random {
 					r := must(explore.Fuzz(ctx, sys, explore.Mix, explore.FuzzOptions{}, p))
 					verdict, reason = r.Verdict, r.Reason
@@ -146,6 +147,12 @@ func TestCapsHoldInsideOnePick(t *testing.T) {
 		for model.Pick(c, []bool{true, false}) {
 		}
 	}), "node 1 does act", "picks more than")
+}
+
+func TestAHandlerMustNotSendForEver(t *testing.T) {
+	if !*long {
+		t.Skip("needs -long")
+	}
 	expectError(t, acting(func(c *model.Context[any], _ *toy) {
 		for {
 			c.Send(1, 0)

@@ -133,7 +133,7 @@ func mutant(name string, n int) election.Config {
 func TestMutants(t *testing.T) {
 	for _, row := range mutantRows {
 		t.Run(row.mutant+"/"+row.property, func(t *testing.T) {
-			if row.n > 4 && row.steps > 12 && !*long {
+			if row.n > 4 && !*long {
 				t.Skip("needs -long")
 			}
 			check := func(n int, opts explore.Options) *explore.Result {

@@ -24,7 +24,11 @@ var long = flag.Bool("long", false, "also run the searches that take many second
 
 func TestMain(m *testing.M) {
 	// These are defaults, which the command line overrides.
-	must(0, errors.Join(flag.Set("rapid.seed", "1"), flag.Set("rapid.checks", "300"), flag.Set("rapid.nofailfile", "true")))
+	must(0, errors.Join(flag.Set("rapid.seed", "1"), flag.Set("rapid.checks", "60"), flag.Set("rapid.nofailfile", "true")))
+	flag.Parse()
+	if checks := flag.Lookup("rapid.checks").Value; *long && checks.String() == "60" {
+		must(0, checks.Set("300"))
+	}
 	os.Exit(m.Run())
 }
 
@@ -317,7 +321,7 @@ func TestEngineAgreesWithReference(t *testing.T) {
 	}
 	t.Log(seen)
 	for _, outcome := range wanted {
-		if seen[outcome] == 0 && !testing.Short() {
+		if seen[outcome] == 0 && *long {
 			t.Errorf("the generator never gives %q", outcome)
 		}
 	}

@@ -91,7 +91,7 @@ func (o *Opinion) Take(s Session) error {
 			break
 		}
 	}
-	return nil
+	return nil //nolint:nilerr // The caller reads Failure, which is not the readers' fault.
 }
 
 // run takes one run of up to so many steps.

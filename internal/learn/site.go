@@ -81,7 +81,7 @@ func (s *site) react(id, letter uint32) (*reaction, error) {
 	if index, known := s.byLetter.Get(id, letter); known {
 		return &s.reactions[index], nil
 	}
-	s.events = s.env.Links.Events(s.events[:0], s.Letter(letter))
+	s.events = s.env.Events(s.events[:0], s.Letter(letter))
 	r, err := s.learn(id, letter)
 	if err != nil {
 		return &r, err

@@ -189,7 +189,7 @@ func (c *call) Naming() bool { return c.naming }
 
 func (c *call) Name(option any) string {
 	v := reflect.ValueOf(option).Elem()
-	if id, ok := v.Interface().(model.ID); ok {
+	if id, ok := reflect.TypeAssert[model.ID](v); ok {
 		return strconv.Itoa(int(id))
 	}
 	return c.m.family.codec.Text(v)

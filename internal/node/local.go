@@ -89,7 +89,8 @@ func (m *Machine) selfContained() bool { return m.nodes.Plain() }
 // copy makes c a node in the state of l that shares nothing with it. It reuses the
 // memory of c.
 func (m *Machine) copy(c, l *Local, how copying) error {
-	key := append(c.key[:0], l.key...)
+	key := c.key[:0]
+	key = append(key, l.key...)
 	node := c.Value
 	if node == nil {
 		node = m.sys.nodes.alloc()

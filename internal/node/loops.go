@@ -18,7 +18,7 @@ func (m *Machine) VerifyLoop(l *Local, e Event, times int) (twin *Local, err err
 	for lap := range times {
 		m.step(c, nil, &e, m.Following(nil), &again)
 		if lap == 0 && (again.Err != nil || again.Changed) {
-			return nil, nil
+			return nil, nil //nolint:nilerr // The step itself reports its failure.
 		}
 		again.Choices = slices.Clone(again.Choices)
 		if lap == 0 {

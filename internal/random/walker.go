@@ -69,7 +69,7 @@ func (w *Walker) WalkOn(ctx context.Context, maxSteps int) (Ending, error) {
 	w.Scheduler.Begin(w.Rand, w.State())
 	for w.Violation == nil {
 		if ctx.Err() != nil {
-			return Interrupted, nil
+			return Interrupted, nil //nolint:nilerr // That is how the run ends, and no failure.
 		}
 		if ending, err := w.advance(maxSteps); ending != going {
 			return ending, err

@@ -67,7 +67,7 @@ func (w *World) listEvents(s *site) (err error) {
 	events := append(slices.Grow(s.events[:0], len(s.few)), s.actions...)
 	for i, e := range s.inbox {
 		if w.Env.IsNext(s.inbox, i) {
-			events = w.Env.Links.Events(events, e)
+			events = w.Env.Events(events, e)
 		}
 	}
 	events = w.Env.OwnEvents(events, &s.Local)

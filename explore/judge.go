@@ -30,6 +30,7 @@ type judge struct {
 	// Of the state shown:
 	slots     []uint32
 	locals    []*node.Local
+	numbers   []uint32 // of those locals
 	flags     lts.Flags
 	situation monitor.Situation
 	// A claim has asked for its messages in flight, and has got some.
@@ -40,6 +41,7 @@ var errJam = errors.New("a message is left deferred")
 
 func (a *attempt) newJudge() *judge {
 	j := &judge{attempt: a, own: a.machine.Fork(), locals: make([]*node.Local, a.nodes())}
+	j.numbers = make([]uint32, a.nodes())
 	j.sampled = make([][]bool, a.nodes())
 	for _, c := range a.claims {
 		j.places = append(j.places, placeOf(c.Claim))
@@ -92,7 +94,11 @@ func (a *attempt) inFlight(state []uint32) (all []*node.Envelope) {
 func (j *judge) show(state []uint32) host.State {
 	j.slots = state
 	j.looked, j.found = false, false
-	j.setLocals(j.locals, state)
+	cells, rules, locals := j.memo, j.rules, j.locals
+	for i := range locals {
+		j.numbers[i] = cells.Local(i, state[i])
+		locals[i] = rules.Local(i, j.numbers[i])
+	}
 	return j.situation.State
 }
 

@@ -52,7 +52,7 @@ func (j *judge) observe(state []uint32, flags lts.Flags) {
 	if flags.Ends() && !j.endsFull {
 		j.noteEnd(state)
 	}
-	if !j.samplesFull && j.isSample(state, flags) {
+	if !j.samplesFull && j.isSample(flags) {
 		j.seen.mu.Lock()
 		defer j.seen.mu.Unlock()
 		j.seen.samples = append(j.seen.samples, sample{slices.Clone(state), flags})
@@ -78,21 +78,26 @@ func (a *attempt) localsOf(dst, state []uint32) []uint32 {
 	return dst
 }
 
-func (j *judge) isSample(state []uint32, flags lts.Flags) bool {
+// isSample reports whether the state shown is worth an audit.
+func (j *judge) isSample(flags lts.Flags) bool {
 	mayHide := j.machine.MayHide()
 	if j.machine.Unchangeable() && !mayHide {
 		return false
 	}
 	j.judged++
 	wanted := flags.Ends() && j.judged <= 1<<16 || mayHide && (j.judged <= 2048 || j.judged%1024 == 0)
-	for node, sampled := range j.sampled {
-		local := int(j.memo.Local(node, state[node]))
-		if local >= len(sampled) {
-			sampled = append(sampled, make([]bool, local+1)...)
-			j.sampled[node] = sampled
+	for node, local := range j.numbers {
+		if sampled := j.sampled[node]; int(local) >= len(sampled) || !sampled[local] {
+			j.noteSampled(node, int(local))
+			wanted = true
 		}
-		wanted = wanted || !sampled[local]
-		sampled[local] = true
 	}
 	return wanted
+}
+
+func (s *sampler) noteSampled(node, local int) {
+	if local >= len(s.sampled[node]) {
+		s.sampled[node] = append(s.sampled[node], make([]bool, local+1)...)
+	}
+	s.sampled[node][local] = true
 }

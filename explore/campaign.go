@@ -45,6 +45,9 @@ func (q question) fuzz(ctx context.Context, newScheduler func() random.Scheduler
 		return nil, err
 	}
 	tally, _ := campaign.Stop()
+	if err := q.machine.Inconsistency(); err != nil {
+		return nil, err
+	}
 	r := &FuzzResult{Runs: tally.Runs, Steps: tally.Steps, Ended: tally.Ended, CutOff: tally.CutOff, Pruned: tally.Pruned}
 	r.Messages = spreadOf(tally.Messages, tally.Ended)
 	switch {

@@ -1,6 +1,7 @@
 package explore
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -51,12 +52,15 @@ func (q question) run(ctx context.Context, opts Options, work func(*attempt) err
 	var result *Result
 	stuck, err := limit.Supervise(ctx, c.machine.Running, func() (err error) {
 		result, err = c.attempts(work)
-		return err
+		return cmp.Or(err, c.machine.Inconsistency())
 	})
-	if stuck != "" {
+	switch {
+	case stuck != "":
 		return c.abandon(stuck), nil
+	case err != nil:
+		return nil, err
 	}
-	return result, err
+	return result, nil
 }
 
 func (q question) newChecker(ctx context.Context, opts Options) (c *checker, err error) {

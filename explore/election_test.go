@@ -159,6 +159,9 @@ func TestMutants(t *testing.T) {
 }
 
 func TestReductionKeepsEveryVerdictOfEveryMutant(t *testing.T) {
+	if testing.Short() {
+		t.Skip("-short")
+	}
 	n := 3
 	if *long {
 		n = 4

@@ -267,3 +267,35 @@ func TestAPatternThatMatchesNothingIsReported(t *testing.T) {
 		t.Errorf("the warnings are %q", r.Warnings)
 	}
 }
+
+// The first run uses the variable up, and every later one finds a system that does nothing.
+func TestAVariableThatIsUsedUpIsCaught(t *testing.T) {
+	type system = model.System[int, int]
+	spending := func(budget int) system {
+		return system{Nodes: 1, Actions: []model.Action[int, int]{{
+			Name: "spend", Fair: true,
+			When: func(model.ID, int) bool { return budget > 0 },
+			Do:   func(_ *model.Context[int], n *int) { *n++; budget-- },
+		}}}
+	}
+	for culprit, build := range map[string]func() system{
+		`the guard of "spend" at node 1`: func() system { return spending(1) },
+		`"spend"`:                        func() system { return spending(3) },
+		"Receive": func() system {
+			var once sync.Once
+			return system{
+				Nodes:   1,
+				Init:    func(c *model.Context[int], _ *int) { c.Send(1, 3) },
+				Receive: func(_ *model.Context[int], n *int, _ model.ID, m int) { once.Do(func() { *n = m }) },
+			}
+		},
+	} {
+		three := func(s model.State[int, int]) bool { return s.Node(1) == 3 }
+		for _, p := range []properties.Property[int, int]{never("three", three), properties.Eventually("three", three)} {
+			_, err := explore.Check(t.Context(), build(), explore.Options{Workers: 1}, p)
+			wantWords(t, "Check", err, []string{culprit})
+			_, err = explore.Fuzz(t.Context(), build(), explore.Mix, explore.FuzzOptions{Runs: 100, Workers: 1}, p)
+			wantWords(t, "Fuzz", err, []string{culprit})
+		}
+	}
+}

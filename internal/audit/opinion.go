@@ -22,10 +22,10 @@ type Opinion struct {
 	// From lists steps that each run takes first.
 	From []model.Step
 
-	// What the runs of the last call of Take have shown:
+	// What the runs have shown:
 	Violated map[string]bool // by the name of the property
 	Tested   []bool          // for each claim
-	Failure  error           // a rule that a handler broke
+	Failure  error           // a rule that a handler broke, in the last call of Take
 
 	walker      *random.Walker
 	taken       []model.Step       // in this run, if steps are being named
@@ -45,10 +45,11 @@ const maxAnswers, maxKey = 4096, 1024
 // NewOpinion returns an opinion on some claims.
 func NewOpinion(m *node.Machine, claims monitor.Claims) *Opinion {
 	return &Opinion{
-		Auditor: NewAuditor(m, claims),
-		Tested:  make([]bool, len(claims)),
-		walker:  random.NewWalker(m.Fork(), claims),
-		answers: map[string]answers{},
+		Auditor:  NewAuditor(m, claims),
+		Violated: map[string]bool{},
+		Tested:   make([]bool, len(claims)),
+		walker:   random.NewWalker(m.Fork(), claims),
+		answers:  map[string]answers{},
 	}
 }
 
@@ -75,9 +76,7 @@ func (o *Opinion) Take(s Session) error {
 		o.inspections = min(o.inspections, 8) // each copy of a live node is a rebuild
 	}
 	o.walker.Source.Seed(o.Seed, 1)
-	o.Violated = map[string]bool{}
 	o.Failure = nil
-	clear(o.Tested)
 	for done := 0; done < steps; done += 1 + max(o.walker.Steps-len(o.From), 0) {
 		// The first runs are short. Later ones are short or long, by the toss of a die.
 		length := min(32<<o.walker.Rand.IntN(1+2*bits.Len(uint(done)/256)), steps-done)

@@ -197,7 +197,7 @@ func (m *Memo) askArrival(node int, cell, letter uint32) (change uint32, err err
 // Compare is part of [lts.System]. The last node counts most, so that in the least of some
 // states the first nodes tend to be those that have moved.
 func (m *Memo) Compare(a, b []uint32) int {
-	for node := range slices.Backward(m.nodes) {
+	for node := range slices.Backward(a[:len(m.nodes)]) {
 		if a[node] != b[node] {
 			return m.rules.Compare(node, m.Contents(node, a[node]), m.Contents(node, b[node]))
 		}

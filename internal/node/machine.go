@@ -47,6 +47,7 @@ type family struct {
 	watchedInit    sync.Once
 	freshErrors    freshErrors
 	roster         roster
+	impressions    impressions
 	partial        atomic.Bool // some key has been
 	usedLate       atomic.Bool // some Context was used outside its handler
 }
@@ -67,6 +68,7 @@ func NewMachine(sys *System) (*Machine, error) {
 		return nil, fmt.Errorf("in Ignore, %w", err)
 	}
 	m := newMachine(sys, &family{codec: codec, poll: func() error { return nil }})
+	m.family.impressions.first = map[uint64]uint64{}
 	m.family.copiesPointers = m.messages.MayHoldPointers() || !sys.Live && m.nodes.MayHoldPointers()
 	return m, nil
 }
@@ -164,11 +166,15 @@ func (m *Machine) Actions(dst []Event, l *Local) (_ []Event, err error) {
 	}
 	defer catch(l.id, &err)
 	defer m.activity.guard.Store(0)
+	others := len(dst)
 	for i := range m.sys.Actions {
 		m.activity.guard.Store(int64(l.id)<<32 | int64(i))
 		if when := m.sys.Actions[i].When; when == nil || when(l.id, l.Value) {
 			dst = append(dst, Event{Kind: model.Act, Node: l.id, Action: i})
 		}
+	}
+	if m.family.impressions.wanted() {
+		m.compareGuards(l, dst[others:])
 	}
 	return dst, nil
 }

@@ -26,6 +26,17 @@ func (m *Machine) Step(l *Local, e *Event, choose Chooser, naming bool, o *Outco
 
 // step handles e on l, which is a copy of origin unless that is nil.
 func (m *Machine) step(l, origin *Local, e *Event, choose Chooser, o *Outcome) {
+	if !m.family.impressions.wanted() {
+		m.run(l, origin, e, choose, o)
+		return
+	}
+	before := hashOf(l)
+	m.run(l, origin, e, choose, o)
+	m.compareStep(before, e, o)
+}
+
+// run is step with no first impression taken.
+func (m *Machine) run(l, origin *Local, e *Event, choose Chooser, o *Outcome) {
 	err := m.handle(l, e, choose)
 	changed := false
 	if err == nil {

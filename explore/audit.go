@@ -114,7 +114,7 @@ func (a *attempt) withTwins(state []uint32, locals []*node.Local) (variants [][]
 }
 
 // secondOpinion holds the search against runs in place. A step of those costs as much as
-// some hundreds of the search's, so this takes about a twentieth of a long search.
+// some hundreds of the search's, so this stays well under a tenth of a long search.
 func (a *attempt) secondOpinion() error {
 	f := &follower{attempt: a, hidden: make([]string, a.nodes())}
 	session := audit.Session{Work: firstOpinion + min(8*a.result.Transitions, 768) + a.result.Transitions/2048, Follow: f.follow}

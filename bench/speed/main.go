@@ -19,7 +19,7 @@ var tables = map[string]func(bench) error{"states": sameStates, "verdict": sameV
 
 func main() {
 	rounds := flag.Int("rounds", 2, "how often to run each command; the fastest run counts")
-	withSix := flag.Bool("six", false, "also check n=6, once, which takes minutes and 8 GB")
+	withSix := flag.Bool("six", false, "also check n=6, once, which takes minutes and 9 GB")
 	flag.Parse()
 	if err := run(flag.Args(), *rounds, *withSix); err != nil {
 		log.Fatal(err)

@@ -76,13 +76,6 @@ func placeOf(c monitor.Claim) monitor.Place {
 	return nowhere
 }
 
-// setLocals sets the local of each node in a state.
-func (a *attempt) setLocals(locals []*node.Local, state []uint32) {
-	for i := range locals {
-		locals[i] = a.rules.Local(i, a.memo.Local(i, state[i]))
-	}
-}
-
 func (a *attempt) inFlight(state []uint32) (all []*node.Envelope) {
 	for i, cell := range state[:a.nodes()] {
 		all = a.rules.Inbox(all, a.memo.Contents(i, cell))

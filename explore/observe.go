@@ -50,7 +50,7 @@ func (j *judge) observe(state []uint32, flags lts.Flags) {
 		j.seen.rests.Store(true)
 	}
 	if flags.Ends() && !j.endsFull {
-		j.noteEnd(state)
+		j.noteEnd()
 	}
 	if !j.samplesFull && j.isSample(flags) {
 		j.seen.mu.Lock()
@@ -60,8 +60,9 @@ func (j *judge) observe(state []uint32, flags lts.Flags) {
 	}
 }
 
-func (j *judge) noteEnd(state []uint32) {
-	locals := j.localsOf(nil, state)
+// noteEnd keeps the locals of the state shown, in which a run ends.
+func (j *judge) noteEnd() {
+	locals := slices.Clone(j.numbers)
 	j.seen.mu.Lock()
 	defer j.seen.mu.Unlock()
 	j.endsFull = len(j.seen.ends) > maxEnds

@@ -170,6 +170,7 @@ func (x *expander) planQuickly(node int, cells []lts.Cell, awake []uint16) (task
 }
 
 // writeFew writes a task and those for the next moves, whether the cell has so many or not.
+// It is on the hot path, and is written out because Go does not unroll loops.
 func writeFew(tasks *[fewMoves]task, t task) {
 	tasks[0], tasks[1], tasks[2], tasks[3] = t, t+1, t+2, t+3
 	tasks[4], tasks[5], tasks[6], tasks[7] = t+4, t+5, t+6, t+7

@@ -41,10 +41,11 @@ type attempt struct {
 }
 
 func (c *checker) newAttempt() *attempt {
+	memory := c.watch.Memory.Scope()
 	return &attempt{
 		checker:  c,
-		memory:   c.watch.Memory.Scope(),
-		seen:     newObservations(len(c.claims)),
+		memory:   memory,
+		seen:     newObservations(c.claims, memory),
 		result:   &Result{Reduced: c.reduce, Assumes: c.assumptions()},
 		verdicts: c.undecided(),
 		decided:  make([]bool, len(c.claims)),

@@ -8,7 +8,6 @@ import (
 
 	"github.com/canvassmc/canvass/internal/graph"
 	"github.com/canvassmc/canvass/internal/host"
-	"github.com/canvassmc/canvass/internal/lts"
 	"github.com/canvassmc/canvass/internal/monitor"
 	"github.com/canvassmc/canvass/internal/search"
 	"github.com/canvassmc/canvass/internal/value"
@@ -112,20 +111,25 @@ func (a *attempt) decideUnmet() error {
 	return nil
 }
 
-// decideBudgets decides costs if every run is short, which takes a byte a state where the
-// whole graph would take a hundred.
+// decideBudgets decides costs by a proof from the cached steps, or else if every run is
+// short, which takes a byte a state where the whole graph would take a hundred.
 func (a *attempt) decideBudgets() error {
 	for _, i := range open[monitor.Budget](a) {
 		prices, err := a.prices(i)
 		if err != nil {
 			return err
 		}
+		println(a.ceiling(prices))
+		println(a.allowance(i)) //DBG
+		if ceiling, proved := a.ceiling(prices); proved && ceiling <= a.allowance(i) {
+			a.accept(i)
+			continue
+		}
 		most, dearest, err := a.longest(prices)
 		if dearest == nil {
 			return err
 		}
 		if most > a.allowance(i) {
-			a.space.Forget()
 			return a.refuteBudget(i, prices, dearest)
 		}
 		a.accept(i)
@@ -136,13 +140,12 @@ func (a *attempt) decideBudgets() error {
 // decideFinite accepts the claims that hold if every run is finite, and tries to show that.
 // Those are termination, and each response whose goal holds wherever a run can rest in debt.
 func (a *attempt) decideFinite() error {
-	defer a.space.Forget()
 	waiting := slices.DeleteFunc(open[monitor.Response](a), func(i int) bool { return a.cut != nil || a.seen.restsUnmet[i].Load() })
 	waiting = append(waiting, open[monitor.Finite](a)...)
 	if len(waiting) == 0 {
 		return nil
 	}
-	a.finite = a.finite || a.rules.Acyclic()
+	a.finite = a.finite || !slices.Contains(a.rules.Recurrent(), true)
 	if !a.finite {
 		if _, _, err := a.longest(make([]int, a.rules.Transitions())); err != nil {
 			return err
@@ -152,6 +155,14 @@ func (a *attempt) decideFinite() error {
 		a.accept(waiting[i])
 	}
 	return nil
+}
+
+// ceiling returns a cost that no run of the search passes, if one can be proved.
+func (a *attempt) ceiling(prices []int) (cost int, proved bool) {
+	if a.seen.lineups == nil {
+		return 0, false
+	}
+	return a.rules.Ceiling(prices, a.seen.lineups, a.watch.Poll)
 }
 
 // longest is [search.Space.Longest], and notes if that has shown every run to be finite.
@@ -190,7 +201,7 @@ func (a *attempt) refuteBudget(i int, prices []int, dearest *graph.Lasso) error 
 			return err
 		}
 	}
-	shortest, err := a.space.Exceed(prices, a.allowance(i))
+	shortest, err := a.space.Exceed(prices, a.rules.Retirements(prices), a.allowance(i))
 	if err != nil {
 		return err
 	}
@@ -228,15 +239,14 @@ func (a *attempt) measureMost(out *Costs, prices []int) error {
 	if err != nil {
 		return err
 	}
-	a.space.Forget()
 	if dearest == nil {
-		var ends []bool
-		g, err := a.space.Graph(func(_ []uint32, flags lts.Flags) { ends = append(ends, flags.Ends()) })
+		g, err := a.label(nil)
 		if err != nil {
 			return err
 		}
-		most, dearest = g.Longest(prices, ends)
+		most, dearest = g.Longest(prices, g.ends)
 	}
+	a.space.Forget()
 	if len(dearest.Loop) == 0 {
 		out.Most = a.spender(0).Spent + most
 	}

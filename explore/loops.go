@@ -3,11 +3,13 @@ package explore
 import (
 	"cmp"
 	"slices"
+	"sync/atomic"
 
 	"github.com/canvassmc/canvass/internal/env"
 	"github.com/canvassmc/canvass/internal/graph"
 	"github.com/canvassmc/canvass/internal/lts"
 	"github.com/canvassmc/canvass/internal/monitor"
+	"github.com/canvassmc/canvass/internal/search"
 )
 
 // A labelled graph has every state and step, and what the responses say of each state.
@@ -41,28 +43,48 @@ func (a *attempt) decideOnGraph() error {
 
 // label builds the graph, and asks some responses about each state.
 func (a *attempt) label(responses []int) (g *labelled, err error) {
-	g = &labelled{claims: make([]graph.Claim, len(a.claims))}
-	j, looked := a.newJudge(), false
-	g.Graph, err = a.space.Graph(func(slots []uint32, flags lts.Flags) {
-		g.ends = append(g.ends, flags.Ends())
-		g.rests = append(g.rests, flags.Rests())
-		state := j.show(slots)
-		for _, i := range responses {
-			response, c := a.claims[i].Claim.(monitor.Response), &g.claims[i]
-			j.own.Asking(&a.claims[i].Subject)
-			if response.Debt == monitor.OnTrigger {
-				c.Trigger = append(c.Trigger, response.Trigger(state))
-			}
-			c.Goal = append(c.Goal, response.Goal(state))
+	perState := func() []bool { return make([]bool, a.result.States) }
+	g = &labelled{ends: perState(), rests: perState(), claims: make([]graph.Claim, len(a.claims))}
+	for _, i := range responses {
+		g.claims[i].Goal = perState()
+		if a.claims[i].Claim.(monitor.Response).Debt == monitor.OnTrigger {
+			g.claims[i].Trigger = perState()
 		}
-		j.own.Asking(nil)
-		looked = looked || j.looked
+	}
+	var looked atomic.Bool
+	g.Graph, err = a.space.Graph(func() search.Labeller {
+		j := a.newJudge()
+		return func(v uint32, state []uint32, flags lts.Flags) {
+			g.ends[v] = flags.Ends()
+			g.rests[v] = flags.Rests()
+			j.show(state)
+			for _, i := range responses {
+				j.askResponse(i, &g.claims[i], v)
+			}
+			if j.looked {
+				looked.Store(true)
+			}
+		}
 	})
+	if err == nil {
+		g.Recurs = a.rules.Recurrent()
+	}
 	err = cmp.Or(a.findDamage(), err)
-	if err == nil && looked && a.reduce {
+	if err == nil && looked.Load() && a.reduce {
 		return nil, a.unreduced()
 	}
 	return g, err
+}
+
+// askResponse notes what the response that is claim i says of the state shown, which is vertex v.
+func (j *judge) askResponse(i int, c *graph.Claim, v uint32) {
+	response := j.claims[i].Claim.(monitor.Response)
+	j.own.Asking(&j.claims[i].Subject)
+	if c.Trigger != nil {
+		c.Trigger[v] = response.Trigger(j.situation.State)
+	}
+	c.Goal[v] = response.Goal(j.situation.State)
+	j.own.Asking(nil)
 }
 
 func (a *attempt) decideBudget(g *labelled, i int) error {

@@ -2,11 +2,14 @@ package explore
 
 import (
 	"fmt"
+	"math"
 	"slices"
 	"sync"
 	"sync/atomic"
 
 	"github.com/canvassmc/canvass/internal/lts"
+	"github.com/canvassmc/canvass/internal/monitor"
+	"github.com/canvassmc/canvass/internal/store"
 )
 
 // observations are what the judges note in passing, for the phases after the search.
@@ -21,6 +24,10 @@ type observations struct {
 	// samples are states for the audit: the first with each local in it, some ends and, if
 	// the types can hide things, many others.
 	samples []sample
+	// lineups has the locals of every state, if a budget needs them. It is nil once they are
+	// too many to be of use.
+	lineups *store.Lists
+	arena   *store.Arena // of lineups
 }
 
 type sample struct {
@@ -33,8 +40,19 @@ const (
 	maxSampled = 1 << 18 // slots, in all the samples
 )
 
-func newObservations(claims int) *observations {
-	return &observations{restsUnmet: make([]atomic.Bool, claims), ends: map[string][]uint32{}}
+func newObservations(claims monitor.Claims, memory *store.Memory) *observations {
+	seen := &observations{restsUnmet: make([]atomic.Bool, len(claims)), ends: map[string][]uint32{}}
+	if slices.ContainsFunc(claims, isLimited) {
+		seen.arena = store.NewArena(memory)
+		seen.lineups = store.NewLists(seen.arena)
+	}
+	return seen
+}
+
+// isLimited reports whether a claim is a budget with a limit, as that of [Cost] is not.
+func isLimited(c monitor.Named) bool {
+	budget, ok := c.Claim.(monitor.Budget)
+	return ok && budget.Limit < math.MaxInt
 }
 
 // A sampler picks the samples of one judge.
@@ -42,7 +60,7 @@ type sampler struct {
 	sampled [][]bool // for each node, by local
 	judged  int
 	// The judge has seen that there is no room for more.
-	endsFull, samplesFull bool
+	endsFull, samplesFull, lineupsFull bool
 }
 
 func (j *judge) observe(state []uint32, flags lts.Flags) {
@@ -51,6 +69,9 @@ func (j *judge) observe(state []uint32, flags lts.Flags) {
 	}
 	if flags.Ends() && !j.endsFull {
 		j.noteEnd()
+	}
+	if !j.lineupsFull {
+		j.noteLineup()
 	}
 	if !j.samplesFull && j.isSample(flags) {
 		j.seen.mu.Lock()
@@ -69,6 +90,21 @@ func (j *judge) noteEnd() {
 	if !j.endsFull {
 		j.seen.ends[fmt.Sprint(locals)] = locals
 	}
+}
+
+// noteLineup keeps the locals of the state shown.
+func (j *judge) noteLineup() {
+	seen := j.seen
+	store.Lock(&seen.mu)
+	defer seen.mu.Unlock()
+	if seen.lineups != nil {
+		_, _, err := seen.lineups.Intern(j.numbers)
+		seen.arena.Tidy()
+		if err != nil || seen.lineups.Len()*len(j.numbers) > 1<<20+j.breadth.States {
+			seen.lineups = nil
+		}
+	}
+	j.lineupsFull = seen.lineups == nil
 }
 
 // localsOf appends the number of each node's local in a state.

@@ -1,5 +1,7 @@
 package graph
 
+import "slices"
+
 // A Claim is a liveness property. Its slices, but for Duties, are indexed by vertex.
 type Claim struct {
 	// Goal must hold sooner or later: at or after each vertex where Trigger holds,
@@ -35,15 +37,17 @@ func (g *Graph) Refute(c Claim) *Lasso {
 		excluded = nil
 	}
 	fair := newFairness(g, c.Duties)
-	onFairLoop := make([]bool, g.Len())
+	failing := make([]bool, g.Len()) // a run that comes there in debt breaks the claim
 	component := g.Components(excluded, func(members, component []uint32) {
-		if fair.hasLoop(members, component) {
-			for _, v := range members {
-				onFairLoop[v] = true
-			}
+		onFairLoop := fair.hasLoop(members, component)
+		for _, v := range members {
+			failing[v] = !c.Goal[v] && (c.End[v] || onFairLoop)
 		}
 	})
-	stem, ok := g.shortestOwing(&c, func(v uint32) bool { return !c.Goal[v] && (c.End[v] || onFairLoop[v]) })
+	if !slices.Contains(failing, true) {
+		return nil
+	}
+	stem, ok := g.shortestOwing(&c, func(v uint32) bool { return failing[v] })
 	switch {
 	case !ok:
 		return nil
@@ -65,7 +69,7 @@ func (g *Graph) Cut(c Claim) (count int, run *Lasso) {
 
 	// A search that wants no vertex is shown all of them.
 	g.shortestOwing(&c, func(v uint32) bool {
-		for e := g.First[v]; e < g.First[v+1]; e++ {
+		for e := g.Out[v].First; e < g.Out[v].End; e++ {
 			if g.isCut(e) {
 				count++
 			}
@@ -80,7 +84,7 @@ func (g *Graph) Cut(c Claim) (count int, run *Lasso) {
 // about those where the goal can be owed.
 func (g *Graph) shortestOwing(c *Claim, wanted func(v uint32) bool) (path, bool) {
 	var starts []position
-	for _, root := range g.roots() {
+	for _, root := range g.Roots {
 		starts = append(starts, position{vertex: root, owed: c.owedAt(root, c.Owed)})
 	}
 	follow := func(from position, edge uint32) (owed, ok bool) { return c.owedAt(g.To[edge], from.owed), true }

@@ -1,24 +1,32 @@
 package graph
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/canvassmc/canvass/internal/prefetch"
+)
 
 // Components finds the components among the vertices that are not excluded, which
 // is all of them if excluded is nil. It returns the component of each vertex, named
 // by one of its members, or None for an excluded vertex.
 //
 // If found is not nil, it is called for each component, after all those that the
-// component can reach. It gets the members, which are valid only during the call,
+// component can reach by edges that may recur. It gets the members, which are valid only during the call,
 // and the result so far, in which these and all earlier components are set.
 func (g *Graph) Components(excluded []bool, found func(members, component []uint32)) []uint32 {
 	t := tarjan{
 		Graph:     g,
-		excluded:  excluded,
 		found:     found,
 		component: slices.Repeat([]uint32{None}, g.Len()),
 		low:       make([]uint32, g.Len()),
 	}
+	for v, out := range excluded {
+		if out {
+			t.low[v] = closed
+		}
+	}
 	for v := range uint32(g.Len()) {
-		if t.low[v] == 0 && t.includes(v) {
+		if t.low[v] == 0 {
 			t.search(v)
 		}
 	}
@@ -30,8 +38,7 @@ func (g *Graph) Components(excluded []bool, found func(members, component []uint
 // can reach no open vertex of a lower rank.
 type tarjan struct {
 	*Graph
-	excluded []bool
-	found    func(members, component []uint32)
+	found func(members, component []uint32)
 
 	component []uint32 // of each vertex; None until its component is complete
 	low       []uint32 // of each vertex, the lowest rank it is known to reach; 0 until entered
@@ -47,7 +54,9 @@ type frame struct {
 	edge   uint32 // the next to look at
 }
 
-func (t *tarjan) includes(v uint32) bool { return v != None && (t.excluded == nil || !t.excluded[v]) }
+// closed is the low of a vertex that is excluded or has its component. It is above every
+// rank, so an edge to such a vertex lowers nothing.
+const closed = None
 
 // search completes the components of all that a new vertex can reach.
 func (t *tarjan) search(start uint32) {
@@ -67,10 +76,13 @@ func (t *tarjan) search(start uint32) {
 }
 
 func (t *tarjan) enter(v uint32) {
+	out := t.Out[v]
+	prefetch.Each(t.low, t.To[out.First:out.End])
+	prefetch.Each(t.Out, t.To[out.First:out.End])
 	t.entered++
 	t.low[v] = t.entered
 	t.open = append(t.open, v)
-	t.stack = append(t.stack, frame{vertex: v, rank: t.entered, edge: t.First[v]})
+	t.stack = append(t.stack, frame{vertex: v, rank: t.entered, edge: out.First})
 }
 
 // advance follows the edges of a frame until one leads to a vertex that is yet to be
@@ -78,14 +90,14 @@ func (t *tarjan) enter(v uint32) {
 // edge, so that the next call learns what the vertex turned out to reach.
 func (t *tarjan) advance(f *frame) (next uint32) {
 	v := f.vertex
-	for e, end := f.edge, t.First[v+1]; e < end; e++ {
+	for e, end := f.edge, t.Out[v].End; e < end; e++ {
 		w := t.To[e]
 		switch {
-		case !t.includes(w):
+		case w == None || t.Recurs != nil && !t.Recurs[t.Via[e]]:
 		case t.low[w] == 0:
 			f.edge = e
 			return w
-		case t.component[w] == None:
+		default:
 			t.low[v] = min(t.low[v], t.low[w])
 		}
 	}
@@ -101,6 +113,7 @@ func (t *tarjan) complete(first uint32) {
 	members := t.open[start:]
 	for _, v := range members {
 		t.component[v] = first
+		t.low[v] = closed
 	}
 	if t.found != nil {
 		t.found(members, t.component)

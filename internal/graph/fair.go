@@ -40,7 +40,7 @@ func (f *fairness) dutyOf(edge uint32) Duty { return f.duties[f.Via[edge]] }
 // hasLoop reports whether the members of a component have a fair loop.
 func (f *fairness) hasLoop(members, component []uint32) bool {
 	first := members[0]
-	if f.firstEdge(first, func(e uint32) bool { return f.staysWithin(component, first, e) }) == None {
+	if len(members) == 1 && f.firstEdge(first, func(e uint32) bool { return f.To[e] == first }) == None {
 		return false
 	}
 	// With each duty listed once, the list is never longer than the edges of the
@@ -64,7 +64,7 @@ func (f *fairness) appendPending(ids []uint32, v uint32) []uint32 {
 	if f.duties == nil {
 		return ids
 	}
-	for e := f.First[v]; e < f.First[v+1]; e++ {
+	for e := f.Out[v].First; e < f.Out[v].End; e++ {
 		if d := f.dutyOf(e); d.Pending {
 			ids = append(ids, d.ID)
 		}
@@ -74,12 +74,12 @@ func (f *fairness) appendPending(ids []uint32, v uint32) []uint32 {
 
 // markStuck makes stuckAt[id] equal v for just those duties that v does not relieve.
 func (f *fairness) markStuck(v uint32, component []uint32) {
-	for e := f.First[v]; e < f.First[v+1]; e++ {
+	for e := f.Out[v].First; e < f.Out[v].End; e++ {
 		if d := f.dutyOf(e); d.Pending {
 			f.stuckAt[d.ID] = v
 		}
 	}
-	for e := f.First[v]; e < f.First[v+1]; e++ {
+	for e := f.Out[v].First; e < f.Out[v].End; e++ {
 		if d := f.dutyOf(e); d.ID != None && f.staysWithin(component, v, e) {
 			f.stuckAt[d.ID] = None
 		}

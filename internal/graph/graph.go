@@ -21,22 +21,30 @@
 //   - The goal of a claim is owed at a vertex if the run there has still to meet it.
 package graph
 
+import "slices"
+
 // None is no vertex, edge, component or duty.
 const None = ^uint32(0)
 
-// A Graph is a directed graph with labelled edges. Vertices and edges are numbered
-// from 0, and the edges that leave vertex v are those from First[v] up to, but not
-// including, First[v+1].
+// A Graph is a directed graph with labelled edges. Vertices and edges are numbered from 0.
+// No answer depends on that numbering, only on the order of the roots and of each vertex's edges.
 type Graph struct {
-	First []uint32 // ascending; one for each vertex, and then the number of edges
+	Out   []Span   // the edges that leave each vertex
 	To    []uint32 // where each edge leads, or None if it is cut
 	Via   []uint32 // the label of each edge
-	Roots int      // the vertices 0 to Roots-1 are initial; 0 means 1
+	Roots []uint32
+
+	// Recurs, if set, says of each label whether an edge with it may lie on a loop. It
+	// changes no answer, and spares the search for components the other edges.
+	Recurs []bool
 }
+
+// A Span is the edges from First up to, but not including, End.
+type Span struct{ First, End uint32 }
 
 // A Lasso is a run, as the labels of its edges.
 type Lasso struct {
-	Root uint32   // where the stem starts
+	Root uint32   // the index in Graph.Roots of where the stem starts
 	Stem []uint32 // is taken once
 	Loop []uint32 // then repeats for ever; empty if the run is finite
 }
@@ -44,37 +52,29 @@ type Lasso struct {
 // FromEdges returns the graph on n vertices with the given {from, to} edges. It has
 // no labels, so it serves only for [Graph.Components].
 func FromEdges(n int, edges [][2]uint32) *Graph {
-	g := &Graph{First: make([]uint32, n+1), To: make([]uint32, len(edges))}
+	g := &Graph{Out: make([]Span, n), To: make([]uint32, len(edges))}
 	for _, e := range edges {
-		g.First[e[0]]++
+		g.Out[e[0]].End++
 	}
-	for v := range n {
-		g.First[v+1] += g.First[v]
+	start := uint32(0)
+	for v, counted := range g.Out {
+		g.Out[v] = Span{start, start}
+		start += counted.End
 	}
-	// First[v] is now where the edges of v end. Filling them in from there backwards
-	// moves it to where they start.
 	for _, e := range edges {
-		g.First[e[0]]--
-		g.To[g.First[e[0]]] = e[1]
+		out := &g.Out[e[0]]
+		g.To[out.End] = e[1]
+		out.End++
 	}
 	return g
 }
 
 // Len returns the number of vertices.
-func (g *Graph) Len() int { return len(g.First) - 1 }
-
-// roots returns the initial vertices.
-func (g *Graph) roots() []uint32 {
-	roots := make([]uint32, max(g.Roots, 1))
-	for i := range roots {
-		roots[i] = uint32(i)
-	}
-	return roots
-}
+func (g *Graph) Len() int { return len(g.Out) }
 
 // firstEdge returns the first edge from v that matches, or None.
 func (g *Graph) firstEdge(v uint32, match func(edge uint32) bool) uint32 {
-	for e := g.First[v]; e < g.First[v+1]; e++ {
+	for e := g.Out[v].First; e < g.Out[v].End; e++ {
 		if match(e) {
 			return e
 		}
@@ -87,7 +87,7 @@ func (g *Graph) isCut(edge uint32) bool { return g.To[edge] == None }
 // lasso returns the run that takes a stem and then the edges of a loop. It reuses
 // the memory of both.
 func (g *Graph) lasso(stem path, loop []uint32) *Lasso {
-	return &Lasso{Root: stem.start, Stem: g.toLabels(stem.edges), Loop: g.toLabels(loop)}
+	return &Lasso{Root: uint32(slices.Index(g.Roots, stem.start)), Stem: g.toLabels(stem.edges), Loop: g.toLabels(loop)}
 }
 
 // toLabels replaces each edge with its label, and returns the slice.

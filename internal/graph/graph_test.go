@@ -29,16 +29,17 @@ func eachSample(check func(s sample)) {
 			}
 			return marked
 		}
-		s := sample{Graph: &Graph{First: []uint32{0}, Roots: r.IntN(min(n, 3) + 1)}, seed: seed}
+		s := sample{Graph: &Graph{Roots: []uint32{0, 1, 2}[:1+r.IntN(min(n, 3))]}, seed: seed}
 		s.claim = Claim{Goal: marks(4), End: marks(8), Owed: r.IntN(2) == 0, Stable: r.IntN(4) == 0}
 		if r.IntN(3) > 0 {
 			s.claim.Trigger = marks(3)
 		}
 		for v := range uint32(n) {
+			first := uint32(len(s.To))
 			for range r.IntN(4) {
 				s.addEdge(r, v, n)
 			}
-			s.First = append(s.First, uint32(len(s.To)))
+			s.Out = append(s.Out, Span{first, uint32(len(s.To))})
 		}
 		if r.IntN(5) == 0 {
 			s.claim.Duties = nil
@@ -80,7 +81,7 @@ func (s sample) follow(t *testing.T, start uint32, edges []uint32) []uint32 {
 func (s sample) followLasso(t *testing.T, l *Lasso) []uint32 {
 	t.Helper()
 	stem := s.follow(t, l.Root, l.Stem)
-	if int(l.Root) >= max(s.Roots, 1) || last(s.follow(t, last(stem), l.Loop)) != last(stem) {
+	if int(l.Root) >= len(s.Roots) || last(s.follow(t, last(stem), l.Loop)) != last(stem) {
 		t.Fatalf("seed %d: %+v is no lasso from a root", s.seed, l)
 	}
 	return stem
@@ -175,7 +176,7 @@ func (s sample) owes(vertices []uint32) bool {
 func (s sample) owingDepths() map[uint32]int {
 	depths := map[uint32]int{}
 	var runs [][]uint32
-	for root := range uint32(max(s.Roots, 1)) {
+	for root := range uint32(len(s.Roots)) {
 		runs = append(runs, []uint32{root})
 	}
 	for depth := range 2 * s.Len() {
@@ -303,7 +304,7 @@ func TestCut(t *testing.T) {
 // so many edges, or -1.
 func (s sample) greatestCosts(edges int) []int {
 	most := slices.Repeat([]int{-1}, s.Len())
-	clear(most[:max(s.Roots, 1)])
+	clear(most[:len(s.Roots)])
 	for range edges {
 		before := slices.Clone(most)
 		for e, to := range s.To {

@@ -10,7 +10,10 @@ import "slices"
 // edges are not taken.
 func (g *Graph) Longest(cost []int, end []bool) (int, *Lasso) {
 	c := costs{Graph: g, byLabel: cost, most: make([]int, g.Len()), pumps: make([]bool, g.Len())}
-	component := g.Components(nil, c.settle)
+	// Costs flow along every edge, so the components must come in the order of all of them.
+	whole := *g
+	whole.Recurs = nil
+	component := whole.Components(nil, c.settle)
 	if lasso := c.costlyLasso(component); lasso != nil {
 		return 0, lasso
 	}
@@ -37,7 +40,7 @@ func (c *costs) costOf(edge uint32) int { return c.byLabel[c.Via[edge]] }
 func (c *costs) settle(members, component []uint32) {
 	best := 0
 	for _, v := range members {
-		for e := c.First[v]; e < c.First[v+1]; e++ {
+		for e := c.Out[v].First; e < c.Out[v].End; e++ {
 			switch {
 			case c.isCut(e):
 			case !c.staysWithin(component, v, e):
@@ -58,7 +61,7 @@ func (c *costs) costlyLasso(component []uint32) *Lasso {
 		return nil
 	}
 	anyEdge := func(_, _ uint32) bool { return true }
-	stem, ok := c.shortestPath(c.roots(), anyEdge, func(v uint32) bool { return c.pumps[v] })
+	stem, ok := c.shortestPath(c.Roots, anyEdge, func(v uint32) bool { return c.pumps[v] })
 	if !ok {
 		return nil
 	}
@@ -69,9 +72,11 @@ func (c *costs) costlyLasso(component []uint32) *Lasso {
 
 // costliestRun is Longest where no root can reach a vertex that pumps.
 func (c *costs) costliestRun(end []bool) (int, *Lasso) {
-	roots := c.roots()
-	greatest := slices.Max(c.most[:len(roots)])
-	roots = slices.DeleteFunc(roots, func(root uint32) bool { return c.most[root] < greatest })
+	greatest := 0
+	for _, root := range c.Roots {
+		greatest = max(greatest, c.most[root])
+	}
+	roots := slices.DeleteFunc(slices.Clone(c.Roots), func(root uint32) bool { return c.most[root] < greatest })
 
 	// A run costs the most if none of its edges gives up any cost that could still be
 	// had, and it goes on until there is none left.

@@ -1,6 +1,10 @@
 package graph
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/canvassmc/canvass/internal/prefetch"
+)
 
 // A path leads from one vertex to another, which is the same if it has no edges.
 type path struct {
@@ -35,17 +39,20 @@ type visit struct {
 // whether it may be taken at all.
 func (g *Graph) breadthFirst(starts []position, follow func(from position, edge uint32) (owed, ok bool), wanted func(position) bool) (path, bool) {
 	seen := make([]bool, 2*g.Len())
-	var visits []visit
+	visits := make([]visit, 0, g.Len())
 	for _, start := range starts {
 		seen[start.number()] = true
 		visits = append(visits, visit{position: start, parent: None, edge: None})
 	}
 	for i := 0; i < len(visits); i++ {
+		if i%prefetch.Stride == 0 {
+			g.prefetch(visits[i:])
+		}
 		at := visits[i].position
 		if wanted(at) {
 			return pathTo(visits, visits[i]), true
 		}
-		for e := g.First[at.vertex]; e < g.First[at.vertex+1]; e++ {
+		for e := g.Out[at.vertex].First; e < g.Out[at.vertex].End; e++ {
 			if g.isCut(e) {
 				continue
 			}
@@ -58,6 +65,21 @@ func (g *Graph) breadthFirst(starts []position, follow func(from position, edge 
 		}
 	}
 	return path{}, false
+}
+
+// prefetch starts to fetch what a search will need after the first stride of some visits:
+// the edges of the second stride, and where those of the third are.
+func (g *Graph) prefetch(visits []visit) {
+	var edges, vertices [prefetch.Stride]uint32
+	if len(visits) < 3*prefetch.Stride {
+		return
+	}
+	for i := range prefetch.Stride {
+		edges[i] = g.Out[visits[prefetch.Stride+i].vertex].First
+		vertices[i] = visits[2*prefetch.Stride+i].vertex
+	}
+	prefetch.Each(g.To, edges[:])
+	prefetch.Each(g.Out, vertices[:])
 }
 
 // pathTo returns the path by which a search came to one of its visits.

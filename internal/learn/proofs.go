@@ -29,13 +29,23 @@ func (v vertices) count() int                   { return int(v[len(v)-1]) }
 func (v vertices) from(t lts.Transition) uint32 { return v[t.Node] + t.From }
 func (v vertices) next(t lts.Transition) uint32 { return v[t.Node] + t.Next }
 
-// Acyclic reports whether the transitions alone show that every run is finite.
-// If they do not, it may still be so.
+// components returns a number for each vertex, which is equal for those that some
+// transitions lead from either to the other.
+func (r *Rules) components(v vertices, transitions []uint32) []uint32 {
+	edges := make([][2]uint32, len(transitions))
+	for i, id := range transitions {
+		t := r.Transition(id)
+		edges[i] = [2]uint32{v.from(t), v.next(t)}
+	}
+	return graph.FromEdges(v.count(), edges).Components(nil, nil)
+}
+
+// Recurrent marks the transitions that may lie on a loop. If none does, every run is finite.
 //
 // A transition that an endless run takes again and again lies on a cycle of such
 // transitions of its node, and any letter that it consumes is sent by one. So
 // transitions that fail either test are struck out, until none is left or all pass.
-func (r *Rules) Acyclic() bool {
+func (r *Rules) Recurrent() []bool {
 	v := r.vertices()
 	// A run has only so many crashes.
 	left := slices.DeleteFunc(slices.Clone(r.used), func(id uint32) bool { return r.transitions.At(id).kind == model.Crash })
@@ -43,21 +53,23 @@ func (r *Rules) Acyclic() bool {
 	const rounds = 64
 	for before, round := -1, 0; len(left) != before && round < rounds; round++ {
 		before = len(left)
-		edges, sent := make([][2]uint32, len(left)), make([]bool, r.letters.Len())
-		for i, id := range left {
-			t := r.Transition(id)
-			edges[i] = [2]uint32{v.from(t), v.next(t)}
+		sent := make([]bool, r.letters.Len())
+		for _, id := range left {
 			for _, send := range r.Sends(id) {
 				sent[send.Letter] = true
 			}
 		}
-		component := graph.FromEdges(v.count(), edges).Components(nil, nil)
+		component := r.components(v, left)
 		left = slices.DeleteFunc(left, func(id uint32) bool {
 			t := r.transitions.At(id)
 			return component[v.from(t.Transition)] != component[v.next(t.Transition)] || r.env.Consumes(t.kind) && !sent[t.Letter]
 		})
 	}
-	return len(left) == 0
+	marks := make([]bool, r.Transitions())
+	for _, id := range left {
+		marks[id] = true
+	}
+	return marks
 }
 
 // Prices returns the cost of each used transition.

@@ -28,3 +28,20 @@ func Each[T any](s []T, indexes []uint32) {
 		elements(Address(s, 0), size, indexes)
 	}
 }
+
+// Stride is how many items a caller should prefetch at a time. The processor can wait for
+// only so many lines at once, and drops the prefetches that come on top of those.
+const Stride = 16
+
+// Pipeline takes n items through some stages, [Stride] items at a time. Each stage is given
+// the items from start up to end, and works one stride behind the stage before. So what a
+// stage prefetches has arrived by the time that the next needs it.
+func Pipeline(n int, stages ...func(start, end int)) {
+	for front := 0; front < n+Stride*(len(stages)-1); front += Stride {
+		for i, stage := range stages {
+			if start := front - i*Stride; start >= 0 && start < n {
+				stage(start, min(start+Stride, n))
+			}
+		}
+	}
+}

@@ -27,3 +27,21 @@ func TestBadAddressesDoNoHarm(t *testing.T) {
 		t.Error("prefetching has changed the memory")
 	}
 }
+
+func TestPipelineKeepsEachStageAStrideBehind(t *testing.T) {
+	for _, n := range []int{0, 1, Stride, 3*Stride + 5} {
+		var done [2]int
+		stage := func(i int) func(start, end int) {
+			return func(start, end int) {
+				if start != done[i] || i == 1 && done[0] != min(end+Stride, n) {
+					t.Errorf("of %d items, stage %d takes %d to %d after %v", n, i, start, end, done)
+				}
+				done[i] = end
+			}
+		}
+		Pipeline(n, stage(0), stage(1))
+		if done != [2]int{n, n} {
+			t.Errorf("of %d items, the stages take %v", n, done)
+		}
+	}
+}

@@ -83,7 +83,7 @@ func (b *Breadth) Done() bool { return b.width == 0 }
 // Close ends the search, and frees its queue.
 func (b *Breadth) Close() {
 	b.queue.Close()
-	b.space.size = b.States
+	b.space.counts = b.Counts
 }
 
 // Level judges the current level and moves on to the next. It reports whether a

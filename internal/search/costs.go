@@ -90,14 +90,26 @@ func (s *Space) cheapestBelow(ceiling int, prices []int, estimate func([]uint32)
 	return ceiling, w.pathTo(found), len(w.visits)
 }
 
-// Exceed returns a shortest run that costs more than limit. There must be one.
-func (s *Space) Exceed(prices []int, limit int) (run *graph.Lasso, err error) {
+// Exceed returns a shortest run that costs more than limit. There must be one. It leaves
+// out the omitted transitions, as [Space.Longest] does. If that has just found a run at
+// these prices, its notes keep the walk to the states from which the limit can be passed.
+func (s *Space) Exceed(prices []int, omitted []bool, limit int) (run *graph.Lasso, err error) {
 	defer catch(&err)
 	w := s.newWalk("counterexample")
 	defer w.close()
+	w.omitted = omitted
 	gains := slices.Clone(prices)
 	for i := range gains {
 		gains[i] = -gains[i]
 	}
-	return w.pathTo(w.improve(gains, func(_ uint32, _, gain int) (onward, done bool) { return true, -gain > limit })), nil
+	return w.pathTo(w.improve(gains, func(_ uint32, i, gain int) (onward, done bool) {
+		return !s.settled || -gain+w.mostFrom(i) > limit, -gain > limit
+	})), nil
+}
+
+// mostFrom returns the most that a run can still cost from a state of the batch.
+func (w *walk) mostFrom(i int) int {
+	var note [1]store.Note
+	w.visited.Locate(w.states[i:i+1], note[:], &w.scratch)
+	return note[0].Get() - 1
 }

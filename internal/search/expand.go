@@ -1,6 +1,8 @@
 package search
 
 import (
+	"slices"
+
 	"github.com/canvassmc/canvass/internal/lts"
 	"github.com/canvassmc/canvass/internal/store"
 )
@@ -48,6 +50,9 @@ type expander struct {
 	quick   [fewMoves*maxBatch + fewMoves]task
 	slow    []task
 	scratch store.Scratch
+
+	spareEdges []edge // for sorting
+	spareTo    []store.Pair
 }
 
 // facts are what the cells of a state say about it.
@@ -202,4 +207,39 @@ func (x *expander) omit(tasks []task, moves []lts.Move) []task {
 		kept += one(!omitted[moves[t.move()].Transition])
 	}
 	return tasks[:kept]
+}
+
+// sortByState puts the steps in the order of the states that they leave, and then
+// of their nodes, which is how a reader would try them.
+func (x *expander) sortByState() {
+	var next [maxBatch + 1]int // where the next step of each state goes
+	for _, e := range x.edges {
+		next[e.from+1]++
+	}
+	for i := range x.states {
+		next[i+1] += next[i]
+	}
+	edges, to := store.Sized(x.spareEdges, len(x.edges)), store.Sized(x.spareTo, len(x.to))
+	// The expander lists the nodes from the highest down.
+	for end := len(x.edges); end > 0; {
+		start := x.startOfNode(end)
+		for i := start; i < end; i++ {
+			place := &next[x.edges[i].from]
+			edges[*place], to[*place] = x.edges[i], x.to[i]
+			*place++
+		}
+		end = start
+	}
+	x.spareEdges, x.edges = x.edges, edges
+	x.spareTo, x.to = x.to, to
+	slices.SortStableFunc(x.cut, func(a, b edge) int { return int(a.from) - int(b.from) })
+}
+
+// startOfNode returns where the steps of one node start, given where they end.
+func (x *expander) startOfNode(end int) int {
+	node := x.System.Transition(x.edges[end-1].via).Node
+	start, _ := slices.BinarySearchFunc(x.edges[:end], node, func(e edge, node uint16) int {
+		return int(node) - int(x.System.Transition(e.via).Node)
+	})
+	return start
 }

@@ -7,7 +7,6 @@ import (
 	"sync/atomic"
 
 	"github.com/canvassmc/canvass/internal/graph"
-	"github.com/canvassmc/canvass/internal/limit"
 	"github.com/canvassmc/canvass/internal/store"
 )
 
@@ -51,37 +50,27 @@ const maxDescent = 512
 // long or too dear for it; then only the [Space.Graph] can tell.
 func (s *Space) Longest(prices []int, omitted []bool) (most int, run *graph.Lasso, err error) {
 	defer catch(&err)
-	workers := min(s.Workers, 1+s.size/(64*s.batch))
 	s.Watch.Begin("most")
-	roots := s.freeze(workers)
-	var quit atomic.Bool
-	descents := make([]*descent, workers)
-	must(limit.Parallel(workers, &quit, func(worker int) (err error) {
-		defer catch(&err)
-		d := &descent{expander: s.expander(worker), prices: prices, quit: &quit, rand: rand.New(rand.NewPCG(uint64(worker), 0))}
+	s.freeze()
+	roots := s.notedRoots()
+	descents := make([]*descent, s.Workers)
+	s.parallel(func(worker int, quit *atomic.Bool) {
+		d := &descent{expander: s.expander(worker), prices: prices, quit: quit, rand: rand.New(rand.NewPCG(uint64(worker), 0))}
 		d.omitted = omitted
 		descents[worker] = d
 		d.settleAll(roots, 0)
 		quit.Store(true)
-		return nil
-	}))
+	})
 	if slices.ContainsFunc(roots, func(root noted) bool { return root.note.Get() == 0 }) {
 		return 0, nil, nil
 	}
+	s.settled = true
 	dearest := slices.MaxFunc(roots, func(a, b noted) int { return a.note.Get() - b.note.Get() })
 	return dearest.note.Get() - 1, descents[0].follow(dearest), nil
 }
 
-// freeze gives every state a note, and returns the initial states with theirs.
-func (s *Space) freeze(workers int) (roots []noted) {
-	must(limit.Parallel(workers, new(atomic.Bool), func(worker int) (err error) {
-		defer catch(&err)
-		for shard := worker; shard < store.Shards; shard += workers {
-			must(s.Watch.Poll())
-			must(s.visited.Freeze(shard))
-		}
-		return nil
-	}))
+// notedRoots returns the initial states with their notes.
+func (s *Space) notedRoots() (roots []noted) {
 	notes := make([]store.Note, len(s.roots))
 	s.visited.Locate(s.roots, notes, new(store.Scratch))
 	for i, root := range s.roots {
@@ -134,13 +123,13 @@ func (d *descent) list(f *frame, batch []noted) {
 	states, notes := store.Sized(f.states, len(batch)), store.Sized(f.notes, len(batch))
 	n := 0
 	for _, o := range batch {
-		listed := &d.listed[o.note.Hash()%uintptr(len(d.listed))]
+		listed := &d.listed[o.note.Address()%uintptr(len(d.listed))]
 		states[n], notes[n] = o.state, o.note
 		n += one(*listed != o.note) & one(o.note.Get() == 0)
 		*listed = o.note
 	}
 	for _, o := range batch {
-		d.listed[o.note.Hash()%uintptr(len(d.listed))] = store.Note{}
+		d.listed[o.note.Address()%uintptr(len(d.listed))] = store.Note{}
 	}
 	f.states, f.notes = states[:n], notes[:n]
 }

@@ -9,6 +9,8 @@
 package search
 
 import (
+	"sync/atomic"
+
 	"github.com/canvassmc/canvass/internal/limit"
 	"github.com/canvassmc/canvass/internal/lts"
 	"github.com/canvassmc/canvass/internal/store"
@@ -61,7 +63,8 @@ type Space struct {
 	batch     int
 
 	visited       *store.Set
-	size          int         // of visited, once the search has stopped
+	counts        Counts      // of the breadth-first search, once it has stopped
+	settled       bool        // the notes of visited are those of a finished Longest
 	halvesByDepth [][2]uint32 // how many halves the states up to each depth have
 }
 
@@ -90,8 +93,33 @@ func New(cfg Config) (s *Space, err error) {
 	return s, nil
 }
 
-// Forget frees the set of visited states, which Runs, Visited and Longest need.
-func (s *Space) Forget() { s.visited.Close() }
+// Forget frees the set of visited states, which Runs, Visited, Longest and Graph need.
+func (s *Space) Forget() {
+	s.visited.Close()
+	s.settled = false
+}
+
+// parallel runs a pass over the visited states, on as many workers as they are worth.
+func (s *Space) parallel(work func(worker int, quit *atomic.Bool)) {
+	var quit atomic.Bool
+	must(limit.Parallel(min(s.Workers, 1+s.counts.States/(64*s.batch)), &quit, func(worker int) (err error) {
+		defer catch(&err)
+		work(worker, &quit)
+		return nil
+	}))
+}
+
+// freeze gives every visited state a new note.
+func (s *Space) freeze() {
+	s.settled = false
+	var claimed atomic.Int32
+	s.parallel(func(int, *atomic.Bool) {
+		for shard := claimed.Add(1) - 1; shard < store.Shards; shard = claimed.Add(1) - 1 {
+			must(s.Watch.Poll())
+			must(s.visited.Freeze(int(shard)))
+		}
+	})
+}
 
 // An abort carries an error up from the inner loops. It never leaves this package.
 type abort struct{ error }

@@ -17,10 +17,8 @@ type walk struct {
 	index  *store.Interner[[1]uint64]
 	visits []visit
 
-	keys       [][1]uint64
-	numbers    []uint32 // of the states last passed to number
-	spareEdges []edge
-	spareTo    []store.Pair
+	keys    [][1]uint64
+	numbers []uint32 // of the states last passed to number
 }
 
 // A visit is a state, with the visit and the transition that led to it.
@@ -113,41 +111,6 @@ func (w *walk) runBatch(start uint32, g guide) uint32 {
 	return graph.None
 }
 
-// sortByState puts the steps in the order of the states that they leave, and then
-// of their nodes, which is how a reader would try them.
-func (w *walk) sortByState() {
-	var next [maxBatch + 1]int // where the next step of each state goes
-	for _, e := range w.edges {
-		next[e.from+1]++
-	}
-	for i := range w.states {
-		next[i+1] += next[i]
-	}
-	edges, to := store.Sized(w.spareEdges, len(w.edges)), store.Sized(w.spareTo, len(w.to))
-	// The expander lists the nodes from the highest down.
-	for end := len(w.edges); end > 0; {
-		start := w.startOfNode(end)
-		for i := start; i < end; i++ {
-			place := &next[w.edges[i].from]
-			edges[*place], to[*place] = w.edges[i], w.to[i]
-			*place++
-		}
-		end = start
-	}
-	w.spareEdges, w.edges = w.edges, edges
-	w.spareTo, w.to = w.to, to
-	slices.SortStableFunc(w.cut, func(a, b edge) int { return int(a.from) - int(b.from) })
-}
-
-// startOfNode returns where the steps of one node start, given where they end.
-func (w *walk) startOfNode(end int) int {
-	node := w.System.Transition(w.edges[end-1].via).Node
-	start, _ := slices.BinarySearchFunc(w.edges[:end], node, func(e edge, node uint16) int {
-		return int(node) - int(w.System.Transition(e.via).Node)
-	})
-	return start
-}
-
 func (w *walk) pathTo(at uint32) *graph.Lasso {
 	var path []uint32
 	for v := w.visits[at]; v.parent != graph.None; v = w.visits[v.parent] {
@@ -155,34 +118,4 @@ func (w *walk) pathTo(at uint32) *graph.Lasso {
 	}
 	slices.Reverse(path)
 	return &graph.Lasso{Stem: path}
-}
-
-// Graph returns every state and step. It calls label with each state and its flags, in
-// the order of their numbers.
-func (s *Space) Graph(label func(state []uint32, flags lts.Flags)) (g *graph.Graph, err error) {
-	defer catch(&err)
-	w := s.newWalk("cycles")
-	defer w.close()
-	g = &graph.Graph{Roots: len(s.roots)}
-	addEdge := func(via, to uint32) {
-		push(s.Memory, &g.To, to)
-		push(s.Memory, &g.Via, via)
-	}
-	w.run(guide{
-		reach: func(_ uint32, i int) bool {
-			push(s.Memory, &g.First, uint32(len(g.To)))
-			label(w.packer.row(i), w.facts[i].flags)
-			for ; len(w.cut) > 0 && int(w.cut[0].from) == i; w.cut = w.cut[1:] {
-				addEdge(w.cut[0].via, graph.None)
-			}
-			return false
-		},
-		admit: func(_, via, to uint32, fresh bool) bool {
-			addEdge(via, to)
-			return fresh
-		},
-	})
-	push(s.Memory, &g.First, uint32(len(g.To)))
-	const analysis = 64 // bytes a state, at most, that package graph takes from the heap
-	return g, s.Memory.Check(analysis * int64(g.Len()))
 }

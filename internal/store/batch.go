@@ -21,9 +21,17 @@ const (
 // Scratch is working space for one goroutine's batches. The zero value is ready to
 // use. Nothing in it lasts from one call to the next.
 type Scratch struct {
-	hashes    []uint64  // one for each item of the batch
-	numbers   []uint32  // slots, or positions in the batch
-	addresses []uintptr // to prefetch
+	hashes  []uint64 // one for each item of the batch
+	numbers []uint32 // slots, or positions in the batch
+	lines   []homeLines
+	notes   []Note
+}
+
+// encode returns the codes of some pairs.
+func (s *Scratch) encode(pairs []Pair) []code {
+	s.hashes = Sized(s.hashes, len(pairs))
+	encode(pairs, s.hashes)
+	return s.hashes
 }
 
 // Sized returns a slice of length n, in the memory of s if that is large enough.

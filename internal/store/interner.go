@@ -138,26 +138,23 @@ func (t *Interner[K]) lookUp(keys []K, ids []uint32, scratch *Scratch) (rest []u
 	scratch.numbers = Sized(scratch.numbers, len(keys))
 	t.moving.RLock()
 	hashKeys(keys, len(t.index.slots), scratch.hashes, scratch.numbers)
-	prefetch.Each(t.index.slots, scratch.numbers)
-	t.index.probeAll(scratch.hashes, scratch.numbers, ids)
-	prefetch.Each(t.keys, ids)
-	rest = mismatches(t.keys, keys, ids, scratch.numbers)
-	t.moving.RUnlock()
-	return rest
-}
-
-// mismatches returns each position i at which all[ids[i]] is not keys[i], in the
-// memory of buffer.
-func mismatches[K Key](all, keys []K, ids, buffer []uint32) []uint32 {
-	keys = keys[:len(ids)]
-	count := 0
-	for i, id := range ids {
-		if uint(id) >= uint(len(all)) || all[id] != keys[i] {
-			buffer[count] = uint32(i)
-			count++
+	hashes, homes, all := scratch.hashes, scratch.numbers, t.keys
+	rest = homes[:0] // the last stage overwrites homes that the others are done with
+	fetch := func(start, end int) { prefetch.Each(t.index.slots, homes[start:end]) }
+	probe := func(start, end int) {
+		t.index.probeAll(hashes[start:end], homes[start:end], ids[start:end])
+		prefetch.Each(all, ids[start:end])
+	}
+	compare := func(start, end int) {
+		for i := start; i < end; i++ {
+			if id := ids[i]; uint(id) >= uint(len(all)) || all[id] != keys[i] {
+				rest = append(rest, uint32(i))
+			}
 		}
 	}
-	return buffer[:count]
+	prefetch.Pipeline(len(keys), fetch, probe, compare)
+	t.moving.RUnlock()
+	return rest
 }
 
 // seek returns the id of a key, or else absent and the slot where it belongs.

@@ -1,8 +1,9 @@
 package store
 
 import (
-	"slices"
 	"unsafe"
+
+	"github.com/canvassmc/canvass/internal/prefetch"
 )
 
 // A Note is a byte that belongs to one pair of a frozen set, and starts as 0. It
@@ -25,8 +26,8 @@ func (n Note) Get() int { return int(*n.at) }
 //go:norace
 func (n Note) Set(value byte) { *n.at = value }
 
-// Hash differs between notes, mostly in its low bits.
-func (n Note) Hash() uintptr { return uintptr(unsafe.Pointer(n.at)) }
+// Address returns where the note lies. It differs between notes, mostly in its low bits.
+func (n Note) Address() uintptr { return uintptr(unsafe.Pointer(n.at)) }
 
 // Freeze ends the adding to shard i, and gives its pairs new notes in the place of
 // their stamps or earlier notes. Different shards may be frozen at once.
@@ -48,14 +49,19 @@ func (s *Set) Freeze(i int) error {
 	return err
 }
 
-// locateBatch is how many pairs Locate prefetches at a time. In a large set each
-// pair is on a page of its own, and the TLB holds only so many.
-const locateBatch = 128
-
 // Locate sets the note of each pair, all of which must be in the frozen set.
 func (s *Set) Locate(pairs []Pair, notes []Note, scratch *Scratch) {
-	for batch := range slices.Chunk(pairs, locateBatch) {
-		for i, c := range s.prepare(batch, scratch) {
+	codes := scratch.encode(pairs)
+	var lines [prefetch.Stride]homeLines
+	fetch := func(start, end int) {
+		for i, c := range codes[start:end] {
+			lines[i%len(lines)] = s.linesOf(c)
+		}
+		prefetchHomes(lines[:end-start])
+	}
+	find := func(start, end int) {
+		notes := notes[start:end]
+		for i, c := range codes[start:end] {
 			sh := &s.shards[shardOf(c)]
 			remainder := sh.remainderOf(c)
 			at := sh.seek(sh.home(pointOf(c)), remainder)
@@ -64,6 +70,6 @@ func (s *Set) Locate(pairs []Pair, notes []Note, scratch *Scratch) {
 			}
 			notes[i] = Note{sh.lastByte(at)}
 		}
-		notes = notes[len(batch):]
 	}
+	prefetch.Pipeline(len(pairs), fetch, find)
 }

@@ -1,5 +1,7 @@
 package store
 
+import "math"
+
 // A Pair is two numbers of PairBits bits each, in the low bits of a word. The bits
 // above are the caller's: a [Set] ignores them, and a [Queue] keeps them.
 //
@@ -77,4 +79,28 @@ func tileNumber(row, column uint32) uint32 {
 func scramble(x uint32) uint32 {
 	x = (x ^ x>>16) * 0x7feb352d
 	return (x ^ x>>15) * 0x846ca68b
+}
+
+// decode returns the pair of a code.
+func decode(c code) Pair {
+	row, column := tileAt(tileOf(c))
+	withinTile := unscramble(uint32(c>>32)) ^ tileOf(c)*0x9e3779b9
+	return MakePair(row<<16|withinTile>>16, column<<16|withinTile&0xffff)
+}
+
+// tileAt undoes tileNumber.
+func tileAt(number uint32) (row, column uint32) {
+	shell := uint32(math.Sqrt(float64(number - 1)))
+	along := number - 1 - shell*shell
+	if along <= shell {
+		return along, shell
+	}
+	return shell, 2*shell - along
+}
+
+// unscramble undoes scramble. Its factors are the inverses of those, modulo 2³².
+func unscramble(x uint32) uint32 {
+	x *= 0x43021123
+	x = (x ^ x>>15 ^ x>>30) * 0x1d69e2a5
+	return x ^ x>>16
 }

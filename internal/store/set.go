@@ -4,6 +4,7 @@ import (
 	"math/bits"
 	"sync"
 	"sync/atomic"
+	"unsafe"
 
 	"github.com/canvassmc/canvass/internal/prefetch"
 )
@@ -71,10 +72,17 @@ func (s *Set) Add(pairs []Pair, stamp byte, fresh []bool, scratch *Scratch) erro
 	if len(pairs) <= smallBatch {
 		return s.addEach(pairs, stamp, fresh)
 	}
-	b := addition{codes: s.prepare(pairs, scratch), stamp: stamp, fresh: fresh}
+	b := addition{codes: scratch.encode(pairs), stamp: stamp, fresh: fresh}
 	scratch.numbers = Sized(scratch.numbers, len(pairs))
 	var sorted byShard
 	waiting := sorted.sort(b.codes, scratch.numbers)
+	b.order = sorted.positions
+	scratch.lines = Sized(scratch.lines, len(pairs))
+	b.lines = scratch.lines
+	for k, position := range b.order {
+		b.lines[k] = s.linesOf(b.codes[position])
+	}
+	b.prefetch(0, prefetch.Stride)
 
 	// The first round passes over the shards that other goroutines hold, since they
 	// will most likely be free by the second.
@@ -87,7 +95,7 @@ func (s *Set) Add(pairs []Pair, stamp byte, fresh []bool, scratch *Scratch) erro
 			} else if !sh.mu.TryLock() {
 				continue
 			}
-			err := sh.add(s.mem, &b, sorted.of(i))
+			err := sh.add(s.mem, &b, int(sorted.ends[i]-sorted.counts[i]), int(sorted.ends[i]))
 			s.updateHint(i)
 			sh.mu.Unlock()
 			if err != nil {
@@ -104,18 +112,28 @@ type addition struct {
 	codes []code
 	stamp byte
 	fresh []bool // the results, one for each code
+
+	order []uint32    // the positions of the codes, by shard
+	lines []homeLines // in that order, or none if they are not worth prefetching
+}
+
+// prefetch starts to fetch the homes of so many codes, from a place in the order on.
+func (b *addition) prefetch(start, count int) {
+	if start < len(b.lines) {
+		prefetchHomes(b.lines[start:min(start+count, len(b.lines))])
+	}
 }
 
 // addEach is Add for a small batch, which is not worth sorting or prefetching.
 func (s *Set) addEach(pairs []Pair, stamp byte, fresh []bool) error {
 	var codes [smallBatch]code
 	encode(pairs, codes[:])
-	b := addition{codes: codes[:], stamp: stamp, fresh: fresh}
-	for position := range uint32(len(pairs)) {
+	b := addition{codes: codes[:], stamp: stamp, fresh: fresh, order: []uint32{0, 1}}
+	for position := range pairs {
 		i := shardOf(codes[position])
 		sh := &s.shards[i]
 		Lock(&sh.mu)
-		err := sh.add(s.mem, &b, []uint32{position})
+		err := sh.add(s.mem, &b, position, position+1)
 		s.updateHint(i)
 		sh.mu.Unlock()
 		if err != nil {
@@ -125,23 +143,17 @@ func (s *Set) addEach(pairs []Pair, stamp byte, fresh []bool) error {
 	return nil
 }
 
-// prepare returns the codes of the pairs, and prefetches the slots that they need.
-func (s *Set) prepare(pairs []Pair, scratch *Scratch) []code {
-	scratch.hashes = Sized(scratch.hashes, len(pairs))
-	scratch.addresses = Sized(scratch.addresses, 2*len(pairs))
-	encode(pairs, scratch.hashes)
-	addresses := scratch.addresses
-	for i, c := range scratch.hashes {
-		home := s.hints[shardOf(c)].nearHome(pointOf(c))
-		// The home may start a few bytes before that, and the slots that follow it
-		// often run into the next cache line.
-		lines := addresses[2*i : 2*i+2]
-		lines[0] = home - 4
-		lines[1] = home + 52
-	}
-	prefetch.Lines(addresses)
-	return scratch.hashes
+// homeLines are two addresses, in the cache lines that a look-up is likely to read.
+type homeLines [2]uintptr
+
+// linesOf returns those for a code. Its home may start a few bytes before the address that
+// the hint gives, and the slots that follow it often run into the next line.
+func (s *Set) linesOf(c code) homeLines {
+	home := s.hints[shardOf(c)].nearHome(pointOf(c))
+	return homeLines{home - 4, home + 36}
 }
+
+func prefetchHomes(lines []homeLines) { prefetch.Lines(unsafe.Slice(&lines[0][0], 2*len(lines))) }
 
 // nearHome returns an address within the home of a point.
 func (h *hint) nearHome(point uint64) uintptr {
@@ -195,6 +207,3 @@ func (b *byShard) sort(codes []code, buffer []uint32) (used shardMask) {
 	b.positions = buffer
 	return used
 }
-
-// of returns the positions of shard i.
-func (b *byShard) of(i uint64) []uint32 { return b.positions[b.ends[i]-b.counts[i] : b.ends[i]] }

@@ -159,8 +159,8 @@ func TestCrowdedShardKeepsItsEntries(t *testing.T) {
 	for i := range 5000 {
 		point := 1<<pointBits - 1 - r.Uint64N(1<<(pointBits-4))
 		c := point<<32 | (1 + r.Uint64N(3))
-		b := addition{codes: []code{c}, stamp: Stamp(i), fresh: make([]bool, 1)}
-		must(t, sh.add(mem, &b, []uint32{0}))
+		b := addition{codes: []code{c}, stamp: Stamp(i), fresh: make([]bool, 1), order: []uint32{0}}
+		must(t, sh.add(mem, &b, 0, 1))
 		if _, known := stamps[c]; known == b.fresh[0] {
 			t.Fatalf("code %x has fresh = %v", c, known)
 		} else if !known {
@@ -192,5 +192,40 @@ func TestSetStopsAtTheBudget(t *testing.T) {
 	set.Close()
 	if mem.Used() != 0 {
 		t.Errorf("Close leaves %d bytes", mem.Used())
+	}
+}
+
+func TestNumberingListsEachPairOnce(t *testing.T) {
+	for _, bits := range []int{1, 8, 17, PairBits} {
+		set, r := NewSet(NewMemory(0)), rand.New(rand.NewPCG(2, uint64(bits)))
+		pairs, left := make([]Pair, 40_000), map[Pair]bool{}
+		for i := range pairs {
+			pairs[i] = MakePair(r.Uint32N(1<<bits), r.Uint32N(1<<bits))
+			left[pairs[i]] = true
+		}
+		must(t, set.Add(pairs, 0, make([]bool, len(pairs)), new(Scratch)))
+		for i := range Shards {
+			must(t, set.Freeze(i))
+		}
+		numbering := set.Number()
+		var listed []Pair
+		for index := range numbering.Chunks() {
+			before := len(listed)
+			var first uint32
+			listed, first = numbering.Read(listed, index)
+			if int(first) != before {
+				t.Fatalf("%d bits: chunk %d starts at %d, after %d pairs", bits, index, first, before)
+			}
+		}
+		if len(listed) != len(left) {
+			t.Fatalf("%d bits: %d pairs are listed, of %d", bits, len(listed), len(left))
+		}
+		numbers := make([]uint32, len(pairs))
+		numbering.Find(pairs, numbers, new(Scratch))
+		for i, p := range pairs {
+			if listed[numbers[i]] != p {
+				t.Fatalf("%d bits: pair %x has the number of %x", bits, p, listed[numbers[i]])
+			}
+		}
 	}
 }

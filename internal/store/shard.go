@@ -3,6 +3,8 @@ package store
 import (
 	"encoding/binary"
 	"unsafe"
+
+	"github.com/canvassmc/canvass/internal/prefetch"
 )
 
 // A shard is one part of a [Set]: a hash table that stores only some bits of each
@@ -127,9 +129,10 @@ func precedes(loaded, remainder uint64) int {
 	return int((smaller & taken) >> 63)
 }
 
-// add inserts the codes at some positions of a batch, and grows the shard if it must.
-func (s *shard) add(mem *Memory, b *addition, positions []uint32) error {
-	tiles := s.tiles
+// add inserts the codes from start up to end in the order of a batch, and grows the shard
+// if it must.
+func (s *shard) add(mem *Memory, b *addition, start, end int) error {
+	tiles, positions := s.tiles, b.order[start:end]
 	for _, i := range positions {
 		tiles |= tileOf(b.codes[i])
 	}
@@ -144,18 +147,23 @@ func (s *shard) add(mem *Memory, b *addition, positions []uint32) error {
 				return err
 			}
 		}
-		positions = s.insertAll(b, positions)
-		if len(positions) == 0 {
+		start = s.insertAll(b, start, end)
+		if start == end {
 			return nil
 		}
 		homes = moreHomes(s.homes)
 	}
 }
 
-// insertAll inserts the codes at some positions of a batch. It stops at one that
-// does not fit, and returns the positions from that one on.
-func (s *shard) insertAll(b *addition, positions []uint32) (rest []uint32) {
-	for done, i := range positions {
+// insertAll is add without growing. It returns where it has stopped, which is before the
+// end if a code does not fit.
+func (s *shard) insertAll(b *addition, start, end int) (stop int) {
+	const group = 4 // homes that are prefetched together, one stride ahead
+	for k := start; k < end; k++ {
+		if k%group == 0 {
+			b.prefetch(k+prefetch.Stride, group)
+		}
+		i := b.order[k]
 		c := b.codes[i]
 		home := s.home(pointOf(c))
 		remainder := s.remainderOf(c)
@@ -167,10 +175,10 @@ func (s *shard) insertAll(b *addition, positions []uint32) (rest []uint32) {
 		}
 		ok := s.insert(remainder, b.stamp, home, at)
 		if !ok {
-			return positions[done:]
+			return k
 		}
 	}
-	return nil
+	return end
 }
 
 // insert puts a remainder in the slot at which it belongs, and moves each entry from

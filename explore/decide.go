@@ -120,7 +120,6 @@ func (a *attempt) decideBudgets() error {
 			return err
 		}
 		println(a.ceiling(prices))
-		println(a.allowance(i)) //DBG
 		if ceiling, proved := a.ceiling(prices); proved && ceiling <= a.allowance(i) {
 			a.accept(i)
 			continue

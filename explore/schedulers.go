@@ -2,6 +2,7 @@ package explore
 
 import (
 	"math/rand/v2"
+	"slices"
 
 	"github.com/canvassmc/canvass/internal/host"
 	"github.com/canvassmc/canvass/internal/node"
@@ -64,8 +65,11 @@ func (t typed[N, M]) Next(events []*model.Event[M]) int {
 type erased[N, M any] struct{ Scheduler[N, M] }
 
 func (e erased[N, M]) Begin(r *rand.Rand, s host.State) { e.Scheduler.Begin(r, model.State[N, M](s)) }
+
+// Next gives the user a list of their own, which they may reorder.
 func (e erased[N, M]) Next(events []*node.Event) int {
-	return e.Scheduler.Next(node.TypedEvents[M](events))
+	own := slices.Clone(events)
+	return slices.Index(events, own[e.Scheduler.Next(node.TypedEvents[M](own))])
 }
 
 func eraseScheduler[N, M any](s Scheduler[N, M]) random.Scheduler {

@@ -41,8 +41,9 @@ func (c *Context) Call() Call { return c.call }
 
 // A Node is as much of a node as a property can see.
 type Node struct {
-	Value unsafe.Pointer
-	Down  bool
+	Value  unsafe.Pointer
+	Number int32
+	Down   bool
 }
 
 // A View is a state of a system. Its owner may change it between the calls of users' code.

@@ -8,6 +8,7 @@ import (
 
 	"github.com/canvassmc/canvass/internal/lts"
 	"github.com/canvassmc/canvass/internal/node"
+	"github.com/canvassmc/canvass/internal/store"
 )
 
 // This file makes the steps of a cell out of the reactions of its local.
@@ -45,7 +46,12 @@ func (s *site) addSteps(cell lts.Contents, place int) error {
 	if err != nil {
 		return err
 	}
-	first := s.use(r)
+	first := r.usedIn != s.round
+	if first {
+		if err := s.use(r); err != nil {
+			return err
+		}
+	}
 	s.steps.Flags |= r.flags
 	for id := r.first; id < r.end(); id++ {
 		t, start := s.transitions.At(id), len(s.contents)
@@ -59,20 +65,17 @@ func (s *site) addSteps(cell lts.Contents, place int) error {
 	return nil
 }
 
-// use notes that some cell has a reaction, and reports whether it is the first.
-func (s *site) use(r *reaction) bool {
-	if r.usedIn == s.round {
-		return false
-	}
+// use notes that some cell has a reaction, for the first time in this round.
+func (s *site) use(r *reaction) (err error) {
 	r.usedIn = s.round
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	for id := r.first; id < r.end(); id++ {
+	for id := r.first; id < r.end() && err == nil; id++ {
 		if s.transitions.At(id).Flags&(lts.Pruned|lts.Failed) == 0 {
-			s.used = append(s.used, id)
+			s.used, err = store.Append(s.Memory, s.used, id)
 		}
 	}
-	return true
+	return err
 }
 
 // envelopes returns the inbox of a cell, until the next call.

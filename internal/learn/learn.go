@@ -37,7 +37,7 @@ type Rules struct {
 	sites  []*site
 	arena  *store.Arena
 	budget budget
-	round  uint32 // counts the calls of Restart
+	round  uint8 // counts the calls of Restart
 
 	mu          sync.Mutex // guards what follows, but for reading the arrays
 	machine     *node.Machine
@@ -108,7 +108,7 @@ func New(start *sim.Runner, opts Options) (*Rules, error) {
 // Restart readies the rules for a search, in which no transition is used yet.
 func (r *Rules) Restart() {
 	r.round++
-	r.used = nil
+	r.used = r.used[:0]
 }
 
 // Tidy frees tables that have been replaced. No search may be learning.
@@ -169,10 +169,9 @@ func (r *Rules) send(e *node.Envelope, chain uint32) (send lts.Send, err error) 
 
 // What the rules keep on the heap for each thing that they learn, besides users' values.
 const (
-	letterBytes   = 400 // an envelope may keep alive those allocated with it
-	localBytes    = 120
-	historyBytes  = 80
-	reactionBytes = 32
+	letterBytes  = 400 // an envelope may keep alive those allocated with it
+	localBytes   = 90
+	historyBytes = 80
 )
 
 // Transition is part of [lts.Labels].

@@ -42,8 +42,8 @@ type local struct {
 // A reaction is the transitions of one local on one letter, or on its own.
 type reaction struct {
 	span
-	usedIn  uint32    // the last round in which some cell had it
 	flags   lts.Flags // those that it gives a cell
+	usedIn  uint8     // the last round in which some cell had it
 	ignored bool      // delivering the letter does nothing else, in every way to choose
 }
 
@@ -68,7 +68,10 @@ func (s *site) intern(state *node.Local) (uint32, error) {
 	}
 	s.Memory.Charge(localBytes + state.Bytes())
 	s.inspect(state)
-	s.locals = append(s.locals, local{within: s.machine.Within(state)})
+	s.locals, err = store.Append(s.Memory, s.locals, local{within: s.machine.Within(state)})
+	if err != nil {
+		return id, err
+	}
 	return s.states.Append(state)
 }
 
@@ -86,8 +89,10 @@ func (s *site) react(id, letter uint32) (*reaction, error) {
 	if err != nil {
 		return &r, err
 	}
-	s.Memory.Charge(reactionBytes)
-	s.reactions = append(s.reactions, r)
+	s.reactions, err = store.Append(s.Memory, s.reactions, r)
+	if err != nil {
+		return &r, err
+	}
 	index := uint32(len(s.reactions) - 1)
 	return &s.reactions[index], s.byLetter.Put(id, letter, index)
 }

@@ -30,7 +30,7 @@ func (m *Machine) Verify(l *Local, e Event, outcomes []Outcome, times int) error
 		return r.explainRoomy(found)
 	}
 	// The errors that a node made afresh are shared by its copies, but not by a rebuilt one.
-	mayCompareErrors := len(l.errors) > 0 && e.Envelope != nil && e.Envelope.Errors != nil
+	mayCompareErrors := l.errors != nil && e.Envelope != nil && e.Envelope.Errors != nil
 	if times > 1 && l.past.len() <= shortHistory || mayCompareErrors {
 		if found := r.repeat(rebuilt, 1); found != nil {
 			return r.explainRebuilt(found, mayCompareErrors)

@@ -88,7 +88,7 @@ func (m *Machine) settleErrors(l, origin *Local, e *Event, inherited []value.Poi
 			return err
 		}
 	}
-	if len(l.errors) == 0 {
+	if l.errors == nil {
 		return nil
 	}
 	return m.encode(l)
@@ -96,7 +96,7 @@ func (m *Machine) settleErrors(l, origin *Local, e *Event, inherited []value.Poi
 
 // resultingErrors returns the errors in l and in what m has just sent, in a new slice.
 func (m *Machine) resultingErrors(l *Local) []value.Pointer {
-	all := slices.Clone(l.errors)
+	all := slices.Clone(l.heldErrors())
 	for _, sent := range m.call.sent {
 		for _, s := range sent.errors() {
 			all = append(all, s.Pointer)
@@ -111,7 +111,7 @@ func (m *Machine) errorsOfSecondRun(l, origin *Local, e *Event) []value.Pointer 
 	if m.spare == nil {
 		m.spare = m.Fork()
 	}
-	again := &Local{id: l.id}
+	again := blank(l.ID())
 	again.Value = m.sys.nodes.alloc()
 	var err error
 	switch {

@@ -109,8 +109,8 @@ func (m *Machine) compareGuards(l *Local, enabled []Event) {
 	for _, e := range enabled {
 		set |= 1 << e.Action // which leaves out any after the 64th
 	}
-	m.family.impressions.compare(occasion{node: l.id, state: hashOf(l), guards: true}, set, func(differing uint64) error {
-		return fmt.Errorf("%s is not deterministic: %s", m.guard(bits.TrailingZeros64(differing), l.id), usedUp)
+	m.family.impressions.compare(occasion{node: l.ID(), state: hashOf(l), guards: true}, set, func(differing uint64) error {
+		return fmt.Errorf("%s is not deterministic: %s", m.guard(bits.TrailingZeros64(differing), l.ID()), usedUp)
 	})
 }
 

@@ -45,7 +45,7 @@ func (m *Machine) InspectNode(l *Local, times int) error {
 		return nil
 	}
 	if m.sys.Look != nil {
-		if err := in.auditWrites("Look", func(n unsafe.Pointer) { m.sys.Look(l.id, n) }); err != nil {
+		if err := in.auditWrites("Look", func(n unsafe.Pointer) { m.sys.Look(l.ID(), n) }); err != nil {
 			return err
 		}
 	}
@@ -85,8 +85,8 @@ func (m *Machine) predicates(l *Local) []predicate {
 	var all []predicate
 	for i, a := range m.sys.Actions {
 		if a.When != nil && !l.Down {
-			name := func() string { return m.guard(i, l.id) }
-			all = append(all, predicate{name, func(n unsafe.Pointer) bool { return a.When(l.id, n) }})
+			name := func() string { return m.guard(i, l.ID()) }
+			all = append(all, predicate{name, func(n unsafe.Pointer) bool { return a.When(l.ID(), n) }})
 		}
 	}
 	if m.sys.BoundNode != nil {

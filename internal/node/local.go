@@ -12,15 +12,25 @@ import (
 )
 
 // A Local is the state of one node. Those that a [Machine] keeps never change.
+// A search may keep millions, so it is packed into 64 bytes.
 type Local struct {
 	host.Node // first, so that a view can be made of locals
 
-	id     model.ID
 	key    []byte // whether it is down, then the key of its value
 	shape  value.Shape
-	errors []value.Pointer // those in the node that keep their identity
+	errors *[]value.Pointer // those in the node that keep their identity, or nil
 	// past leads to this state, unless the node is self-contained and no run has logged it.
 	past *history
+}
+
+// blank returns a local that has only the number of its node.
+func blank(id model.ID) *Local { return &Local{Node: host.Node{Number: int32(id)}} }
+
+func (l *Local) heldErrors() []value.Pointer {
+	if l.errors == nil {
+		return nil
+	}
+	return *l.errors
 }
 
 // A history is the last step that a node took, and those before it.
@@ -48,7 +58,7 @@ func (h *history) steps() []*history {
 }
 
 // ID returns the number of the node.
-func (l *Local) ID() model.ID { return l.id }
+func (l *Local) ID() model.ID { return model.ID(l.Number) }
 
 // Key is equal for states that are the same. It is to be read only.
 func (l *Local) Key() []byte { return l.key }
@@ -58,7 +68,7 @@ func (l *Local) Key() []byte { return l.key }
 func (l *Local) Partial() bool { return l.shape.Partial }
 
 // Bytes returns an estimate of the memory that the node and its key hold.
-func (l *Local) Bytes() int { return l.shape.Bytes + len(l.key) }
+func (l *Local) Bytes() int { return int(l.shape.Bytes) + len(l.key) }
 
 // valueKey returns the key without its first byte, which says whether l is down.
 func (l *Local) valueKey() []byte { return l.key[1:] }
@@ -100,7 +110,7 @@ func (m *Machine) copy(c, l *Local, how copying) error {
 	c.Value = node
 	if how == rebuilt && !m.selfContained() || !m.copyable(l) {
 		if err := m.rerun(c, l, func(*history) {}); err != nil {
-			return fmt.Errorf("node %d, run again through %s: %w", l.id, m.recount(l), rerunFault(err))
+			return fmt.Errorf("node %d, run again through %s: %w", l.ID(), m.recount(l), rerunFault(err))
 		}
 		return nil
 	}
@@ -164,8 +174,8 @@ func (m *Machine) Rebuilt(l *Local) *Local {
 // rerun takes c through the history of l from its start, and calls after with each
 // step. It does not keep the key of c up to date.
 func (m *Machine) rerun(c, l *Local, after func(*history)) error {
-	start := &history{event: Event{Kind: model.Start, Node: l.id}}
-	c.id = l.id
+	start := &history{event: Event{Kind: model.Start, Node: l.ID()}}
+	c.Number = l.Number
 	c.Value = m.sys.nodes.alloc()
 	c.Down = false
 	err := m.handle(c, &start.event, nil)

@@ -164,13 +164,13 @@ func (m *Machine) Actions(dst []Event, l *Local) (_ []Event, err error) {
 	if l.Down {
 		return dst, nil
 	}
-	defer catch(l.id, &err)
+	defer catch(l.ID(), &err)
 	defer m.activity.guard.Store(0)
 	others := len(dst)
 	for i := range m.sys.Actions {
-		m.activity.guard.Store(int64(l.id)<<32 | int64(i))
-		if when := m.sys.Actions[i].When; when == nil || when(l.id, l.Value) {
-			dst = append(dst, Event{Kind: model.Act, Node: l.id, Action: i})
+		m.activity.guard.Store(int64(l.ID())<<32 | int64(i))
+		if when := m.sys.Actions[i].When; when == nil || when(l.ID(), l.Value) {
+			dst = append(dst, Event{Kind: model.Act, Node: l.ID(), Action: i})
 		}
 	}
 	if m.family.impressions.wanted() {

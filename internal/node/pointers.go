@@ -34,7 +34,7 @@ func (m *Machine) verifyPointersInHistory(l *Local) error {
 	if !m.family.copiesPointers {
 		return nil
 	}
-	c := m.Rebuilt(&Local{id: l.id})
+	c := m.Rebuilt(blank(l.ID()))
 	for _, h := range l.past.steps() {
 		// A node that is rebuilt for each try would make a long history cost its square.
 		if c.Value == nil || !m.copyable(c) && h.length > shortHistory {
@@ -82,7 +82,7 @@ func (m *Machine) watchInit() {
 	m.family.watchedInit.Do(func() {
 		for id := model.ID(1); int(id) <= m.sys.Nodes; id++ {
 			start := func(c *Local) error {
-				*c = Local{id: id}
+				*c = *blank(id)
 				c.Value = m.sys.nodes.alloc()
 				return nil
 			}

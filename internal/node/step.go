@@ -11,7 +11,8 @@ import (
 // Start makes l the first state of a node, by running Init. It sets o, which is valid
 // until the machine is next used.
 func (m *Machine) Start(l *Local, id model.ID, o *Outcome) {
-	*l = Local{id: id, key: l.key[:0]}
+	*l = Local{key: l.key[:0]}
+	l.Number = int32(id)
 	l.Value = m.sys.nodes.alloc()
 	m.step(l, nil, &Event{Kind: model.Start, Node: id}, nil, o)
 }
@@ -59,7 +60,7 @@ func (m *Machine) run(l, origin *Local, e *Event, choose Chooser, o *Outcome) {
 func (m *Machine) handle(l *Local, e *Event, choose Chooser) (err error) {
 	m.call.begin(e, choose)
 	defer m.call.end()
-	defer catch(l.id, &err)
+	defer catch(l.ID(), &err)
 	if err := m.family.poll(); err != nil {
 		return err
 	}
@@ -119,11 +120,11 @@ func (m *Machine) own(l *Local) {
 // settle brings the key of l up to date after its handler has returned, and checks
 // that the handler has kept the rules.
 func (m *Machine) settle(l, origin *Local, e *Event) (changed bool, err error) {
-	inherited := l.errors
+	inherited := l.heldErrors()
 	if err := m.encode(l); err != nil {
 		return false, err
 	}
-	if len(l.errors) > 0 || !m.messages.Flat() {
+	if l.errors != nil || !m.messages.Flat() {
 		if err := m.settleErrors(l, origin, e, inherited); err != nil {
 			return false, err
 		}
@@ -151,7 +152,10 @@ func (m *Machine) encode(l *Local) (err error) {
 	if err != nil {
 		return fmt.Errorf("%w: tag the field `canvass:\"-\"` if it is no part of the state, or see System.Live", err)
 	}
-	l.errors = m.nodes.Errors()
+	l.errors = nil
+	if held := m.nodes.Errors(); held != nil {
+		l.errors = new(held)
+	}
 	m.family.noteShape(l.shape)
 	return nil
 }

@@ -100,7 +100,7 @@ type Envelope struct {
 }
 
 // Bytes returns an estimate of the memory that the message and its key hold.
-func (e *Envelope) Bytes() int { return e.Shape.Bytes + len(e.Key) }
+func (e *Envelope) Bytes() int { return int(e.Shape.Bytes) + len(e.Key) }
 
 // Same reports whether two envelopes have equal messages on the same link.
 func (e *Envelope) Same(other *Envelope) bool {

@@ -51,7 +51,7 @@ func (m *Machine) message(e *Envelope) string {
 	return fmt.Sprintf("the message %s from node %d to node %d", m.Text(e), e.From, e.To)
 }
 
-func (l *Local) name() string { return fmt.Sprintf("node %d", l.id) }
+func (l *Local) name() string { return fmt.Sprintf("node %d", l.ID()) }
 
 // part names what a path leads to in the owner, which is a node or a message.
 func part(path, owner string) string {

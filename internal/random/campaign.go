@@ -93,7 +93,7 @@ func NewCampaign(p Plan) (*Campaign, error) {
 
 // Run takes the runs, until one violates a property or the watch says to stop.
 func (c *Campaign) Run() error {
-	if c.Runs > 1000 {
+	if c.Runs > 2000/c.Machine.System().Nodes {
 		// Runs leave almost nothing alive, so the collector would run all the time.
 		// This is never touched, and takes no real memory.
 		defer runtime.KeepAlive(make([]byte, 32<<20))

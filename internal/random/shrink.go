@@ -185,7 +185,7 @@ func (s *shrinker) eventLike(step wanted) (node.Event, error) {
 	if err != nil {
 		return node.Event{}, err
 	}
-	events = slices.DeleteFunc(events, func(e *node.Event) bool {
+	events = slices.DeleteFunc(slices.Clone(events), func(e *node.Event) bool {
 		sameLink := e.Kind == step.Kind && e.Node == step.Node && e.Envelope != nil && e.Envelope.From == step.From
 		return !step.anyWill && !sameLink
 	})

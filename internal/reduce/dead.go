@@ -40,18 +40,15 @@ type DeadLetters struct {
 
 // A graveyard is what is known of the letters of one node.
 type graveyard struct {
-	fates  map[[2]uint32]fate // by local and letter
-	locals []local
-	kept   lts.Contents // scratch
-}
-
-type local struct {
-	next []uint32 // where its used transitions lead
-	dead []uint32 // the letters that are assumed to be dead here
+	arena *store.Arena
+	fates *store.Table // by local and letter
+	next  lists        // for each local, where its used transitions lead
+	dead  lists        // for each local, the letters that are assumed to be dead there
+	kept  lts.Contents // scratch
 }
 
 // A fate is what would become of a letter at a local.
-type fate uint8
+type fate uint32
 
 const (
 	heeded fate = iota + 1
@@ -66,7 +63,12 @@ const longestInbox = 32
 // DropDeadLetters wraps some rules. It never drops a letter that matters, such as one
 // whose delivery has a cost.
 func DropDeadLetters(source Source, matters func(letter uint32) bool, memory *store.Memory) *DeadLetters {
-	return &DeadLetters{Source: source, matters: matters, memory: memory, nodes: make([]graveyard, source.Shape().Nodes)}
+	d := &DeadLetters{Source: source, matters: matters, memory: memory, nodes: make([]graveyard, source.Shape().Nodes)}
+	for i := range d.nodes {
+		d.nodes[i].arena = store.NewArena(memory)
+		d.nodes[i].fates = store.NewTable(d.nodes[i].arena)
+	}
+	return d
 }
 
 // Refuted returns the letters that were dropped but are not dead. No search may be learning.
@@ -162,10 +164,9 @@ func (d *DeadLetters) Drops(node int, local, letter uint32) (bool, error) {
 }
 
 func (d *DeadLetters) fate(node int, local, letter uint32) (fate, error) {
-	const fateBytes = 24
-	g, key := &d.nodes[node], [2]uint32{local, letter}
-	if f, known := g.fates[key]; known {
-		return f, nil
+	g := &d.nodes[node]
+	if f, known := g.fates.Get(local, letter); known {
+		return fate(f), nil
 	}
 	f := heeded
 	if !d.matters(letter) {
@@ -177,19 +178,9 @@ func (d *DeadLetters) fate(node int, local, letter uint32) (fate, error) {
 			f = ignored
 		}
 	}
-	if g.fates == nil {
-		g.fates = map[[2]uint32]fate{}
-	}
-	g.fates[key] = f
-	d.memory.Charge(fateBytes)
-	return f, nil
-}
-
-func (g *graveyard) local(id uint32) *local {
-	if int(id) >= len(g.locals) {
-		g.locals = append(g.locals, make([]local, int(id)+1-len(g.locals))...)
-	}
-	return &g.locals[id]
+	err := g.fates.Put(local, letter, uint32(f))
+	g.arena.Tidy() // only this goroutine reads the table
+	return f, err
 }
 
 // assume takes a letter to be dead at a local, and so at all that are known to follow.
@@ -205,13 +196,21 @@ func (d *DeadLetters) assume(node int, first, letter uint32) error {
 		case f == heeded:
 			d.refute(letter)
 		case f == ignored:
-			g.fates[[2]uint32{id, letter}] = assumedDead
-			l := g.local(id)
-			l.dead = append(l.dead, letter)
-			todo = append(todo, l.next...)
+			if err := d.bury(g, id, letter); err != nil {
+				return err
+			}
+			todo = slices.AppendSeq(todo, g.next.of(id))
 		}
 	}
 	return nil
+}
+
+// bury notes that a letter is assumed to be dead at a local.
+func (d *DeadLetters) bury(g *graveyard, local, letter uint32) error {
+	if err := g.fates.Put(local, letter, uint32(assumedDead)); err != nil {
+		return err
+	}
+	return g.dead.add(d.memory, local, letter)
 }
 
 func (d *DeadLetters) refute(letter uint32) {
@@ -222,15 +221,15 @@ func (d *DeadLetters) refute(letter uint32) {
 
 // link notes that one local can follow another.
 func (d *DeadLetters) link(node int, from, next uint32) error {
-	const linkBytes = 60
-	d.memory.Charge(linkBytes)
-	l := d.nodes[node].local(from)
+	g := &d.nodes[node]
 	// Transitions to one local tend to be learned together, and a repeat does no harm.
-	if slices.Contains(l.next[max(len(l.next)-8, 0):], next) {
+	if g.next.hasLately(from, next) {
 		return nil
 	}
-	l.next = append(l.next, next)
-	for _, letter := range l.dead {
+	if err := g.next.add(d.memory, from, next); err != nil {
+		return err
+	}
+	for letter := range g.dead.of(from) {
 		if err := d.assume(node, next, letter); err != nil {
 			return err
 		}

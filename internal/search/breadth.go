@@ -51,7 +51,7 @@ func (s *Space) Breadth() (b *Breadth, err error) {
 	b = &Breadth{space: s, queue: store.NewQueue(s.Memory), workers: make([]*worker, s.Workers)}
 	b.width = b.visit(b.worker(0), slices.Clone(s.roots), 0)
 	b.States = b.width
-	s.halvesByDepth = append(s.halvesByDepth, s.layout.counts())
+	push(s.Memory, &s.halvesByDepth, s.layout.counts())
 	return b, nil
 }
 
@@ -107,8 +107,12 @@ func (b *Breadth) Level() (stopped bool, err error) {
 	case found > 0 && b.Depth == b.MaxDepth && b.MaxDepth > 0:
 		return false, ErrDepth
 	case found > 0:
+		s := b.space
+		s.halvesByDepth, err = store.Append(s.Memory, s.halvesByDepth, s.layout.counts())
+		if err != nil {
+			return false, err
+		}
 		b.Depth++
-		b.space.halvesByDepth = append(b.space.halvesByDepth, b.space.layout.counts())
 	}
 	b.width = found
 	b.States += found

@@ -38,15 +38,9 @@ func (w *walk) close() {
 }
 
 func push[T any](mem *store.Memory, s *[]T, item T) {
-	if len(*s) == cap(*s) {
-		if len(*s) >= math.MaxInt32 {
-			must(store.ErrFull)
-		}
-		var err error
-		*s, err = store.Grow(mem, *s, 64)
-		must(err)
-	}
-	*s = append(*s, item)
+	var err error
+	*s, err = store.Append(mem, *s, item)
+	must(err)
 }
 
 // number sets w.numbers for some states. New ones are numbered in their order.

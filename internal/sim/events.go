@@ -2,6 +2,7 @@ package sim
 
 import (
 	"slices"
+	"sort"
 
 	"github.com/canvassmc/canvass/internal/env"
 	"github.com/canvassmc/canvass/internal/node"
@@ -23,37 +24,41 @@ func (w *World) forget(s *site) {
 	w.touch(s)
 }
 
-// Events returns the events that are not yet known to be no step, by node. They are
-// valid until the next call.
+// Events returns the events that are not yet known to be no step, by node. They are to be
+// read only, and are valid until the next call. It looks only at the nodes that have been
+// touched since then.
 func (w *World) Events() ([]*node.Event, error) {
-	if err := w.refresh(); err != nil {
-		return nil, err
-	}
-	events := w.events[:0]
-	for i := range w.sites {
-		// Most nodes have a few events, and the processor could not predict a loop over
-		// those. So three are always appended, and the slice is cut back.
-		s := &w.sites[i]
-		events = append(events, s.few[0], s.few[1], s.few[2])[:len(events)+min(len(s.events), len(s.few))]
-		for j := len(s.few); j < len(s.events); j++ {
-			events = append(events, &s.events[j])
-		}
-	}
-	w.events = events
-	return events, nil
-}
-
-func (w *World) refresh() error {
 	for _, s := range w.stale {
+		start, before := w.firstEventOf(s.ID()), len(s.events)
 		if err := w.listEvents(s); err != nil {
-			return err
+			return nil, err
+		}
+		w.events = resize(w.events, start, before, len(s.events))
+		for i := range s.events {
+			w.events[start+i] = &s.events[i]
 		}
 	}
 	for _, s := range w.stale {
 		s.stale = false
 	}
 	w.stale = w.stale[:0]
-	return nil
+	return w.events, nil
+}
+
+// firstEventOf returns where the events of a node are in w.events, or belong.
+func (w *World) firstEventOf(id model.ID) int {
+	return sort.Search(len(w.events), func(i int) bool { return w.events[i].Node >= id })
+}
+
+// resize gives a part of a list another length, by moving what follows it.
+func resize[T any](list []T, start, before, after int) []T {
+	if before == after {
+		return list
+	}
+	length := len(list) + after - before
+	list = slices.Grow(list, max(after-before, 0))
+	copy(list[start+after:length], list[start+before:])
+	return list[:length]
 }
 
 func (w *World) listEvents(s *site) (err error) {
@@ -64,7 +69,7 @@ func (w *World) listEvents(s *site) (err error) {
 		}
 		s.guarded = true
 	}
-	events := append(slices.Grow(s.events[:0], len(s.few)), s.actions...)
+	events := append(s.events[:0], s.actions...)
 	for i, e := range s.inbox {
 		if w.Env.IsNext(s.inbox, i) {
 			events = w.Env.Events(events, e)
@@ -75,8 +80,6 @@ func (w *World) listEvents(s *site) (err error) {
 		events = slices.DeleteFunc(events, func(e node.Event) bool { return !w.Env.Allows(w.parts, e) || slices.Contains(s.idle, e) })
 	}
 	s.events = events
-	few := events[:len(s.few)]
-	s.few = [...]*node.Event{&few[0], &few[1], &few[2]}
 	return nil
 }
 

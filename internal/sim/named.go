@@ -33,7 +33,7 @@ func (w *World) Find(step model.Step) (node.Event, error) {
 	if step.Node < 1 || int(step.Node) > len(w.sites) {
 		return node.Event{}, ErrDisabled
 	}
-	if err := w.refresh(); err != nil {
+	if _, err := w.Events(); err != nil {
 		return node.Event{}, err
 	}
 	var events []node.Event

@@ -43,7 +43,6 @@ type site struct {
 	inbox []*node.Envelope
 
 	events []node.Event
-	few    [3]*node.Event // where the first of them are, or would be
 	stale  bool
 
 	// These last for as long as the node does not change.

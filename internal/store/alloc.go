@@ -48,7 +48,7 @@ func Grow[T any](m *Memory, s []T, n int) ([]T, error) {
 	if len(s)+n <= cap(s) {
 		return s, nil
 	}
-	bigger, err := Alloc[T](m, len(s)+max(n, len(s)/2))
+	bigger, err := Alloc[T](m, len(s)+max(n, len(s)/2, 16))
 	if err != nil {
 		return s, err
 	}
@@ -95,4 +95,17 @@ func (m *Memory) unmap(at unsafe.Pointer) {
 	if ok {
 		_ = block.Unmap() // it fails only for a block that is not mapped
 	}
+}
+
+// Append is append for a slice that is nil or comes from [Alloc]. After an error it
+// returns s as it was.
+func Append[T any](m *Memory, s []T, item T) ([]T, error) {
+	if len(s) >= math.MaxInt32 {
+		return s, ErrFull
+	}
+	s, err := Grow(m, s, 1)
+	if err != nil {
+		return s, err
+	}
+	return append(s, item), nil
 }

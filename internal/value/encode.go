@@ -45,7 +45,7 @@ const (
 func (e *encoder) run(dst []byte, p *plan, at unsafe.Pointer) {
 	e.rewind(checkpoint{})
 	e.out = dst
-	e.shape.Bytes = int(p.size)
+	e.shape.grow(int(p.size))
 	e.inside = e.regions.add(pointee(p, at))
 	e.encode(p, at)
 	e.encodePostponed()
@@ -84,7 +84,7 @@ func (e *encoder) raw(b []byte)   { e.out = append(e.out, b...) }
 func (e *encoder) text(s string) {
 	e.number(len(s))
 	e.out = append(e.out, s...)
-	e.shape.Bytes += len(s)
+	e.shape.grow(len(s))
 }
 
 func (e *encoder) encode(p *plan, at unsafe.Pointer) {
@@ -154,7 +154,7 @@ func (e *encoder) encodeInterface(p *plan, at unsafe.Pointer) {
 	dynamic := e.codec.plan(held.Type())
 	e.number(refNew)
 	e.tag(dynamic.tag)
-	e.shape.Bytes += int(dynamic.size)
+	e.shape.grow(int(dynamic.size))
 	if e.trail != nil {
 		e.enter(".(" + held.Type().String() + ")")
 		defer e.leave()
@@ -209,7 +209,7 @@ func (e *encoder) encodeReference(p *plan, at unsafe.Pointer) (number int) {
 func (e *encoder) addRegion(r region) int {
 	number := e.regions.add(r)
 	e.links = append(e.links, link{e.inside, number})
-	e.shape.Bytes += int(r.size)
+	e.shape.grow(int(r.size))
 	if e.trail != nil {
 		e.trail.noteRegion(number)
 	}

@@ -63,7 +63,7 @@ func mapBytes(p *plan, n int) int {
 
 func (e *encoder) encodeMap(p *plan, m reflect.Value) {
 	e.number(m.Len())
-	e.shape.Bytes += mapBytes(p, m.Len())
+	e.shape.grow(mapBytes(p, m.Len()))
 	if m.Len() == 0 {
 		return
 	}

@@ -19,6 +19,7 @@
 package value
 
 import (
+	"math"
 	"reflect"
 	"sync"
 )
@@ -61,5 +62,8 @@ type Shape struct {
 	// Partial says that the key leaves out something that could matter.
 	Partial bool
 	// Bytes is an estimate of the memory that the value holds.
-	Bytes int
+	Bytes int32
 }
+
+// grow counts some more bytes, as far as they fit.
+func (s *Shape) grow(bytes int) { s.Bytes = int32(min(int64(s.Bytes)+int64(bytes), math.MaxInt32)) }

@@ -2,6 +2,7 @@ package value
 
 import (
 	"fmt"
+	"math"
 	"reflect"
 	"slices"
 	"unsafe"
@@ -34,7 +35,7 @@ func (w *Walker) MayHoldPointers() bool { return w.root.mayHoldPointers(map[*pla
 // part that has no key.
 func (w *Walker) Append(dst []byte, v unsafe.Pointer) ([]byte, Shape, error) {
 	if w.root.dense {
-		return append(dst, bytesAt(v, w.root.size)...), Shape{Bytes: int(w.root.size)}, nil
+		return append(dst, bytesAt(v, w.root.size)...), Shape{Bytes: int32(min(w.root.size, math.MaxInt32))}, nil
 	}
 	e := &w.encoder
 	e.run(dst, w.root, v)

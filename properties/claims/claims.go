@@ -57,15 +57,15 @@ func MessageBound(cfg election.Config) int {
 // perNode returns zeroed counters indexed by node, in buffer if they fit. The
 // claims are checked at every step of a random run, where allocating would
 // double their cost.
-func perNode(s state, buffer []model.ID) []model.ID {
+func perNode(s state, buffer []uint16) []uint16 {
 	if s.Len() < len(buffer) {
 		return buffer[:s.Len()+1]
 	}
-	return make([]model.ID, s.Len()+1)
+	return make([]uint16, s.Len()+1)
 }
 
 func disjointTerritories(s state) error {
-	holder := perNode(s, make([]model.ID, 17))
+	holder := perNode(s, make([]uint16, 33))
 	for c, n := range s.Nodes() {
 		if !n.Role.Active() {
 			continue
@@ -76,9 +76,9 @@ func disjointTerritories(s state) error {
 				id = n.Won[i]
 			}
 			if holder[id] != 0 {
-				return properties.Errorf("nodes %d and %d both hold node %d", holder[id], c, id)
+				return properties.Errorf("nodes %d and %d both hold node %d", model.ID(holder[id]), c, id)
 			}
-			holder[id] = c
+			holder[id] = uint16(c)
 		}
 	}
 	return nil
@@ -124,7 +124,7 @@ func placeInAttack(m election.Msg) properties.Link {
 }
 
 func stagePopulation(s state) error {
-	at, top := perNode(s, make([]model.ID, 17)), 0
+	at, top := perNode(s, make([]uint16, 33)), 0
 	for _, n := range s.Nodes() {
 		stage := min(n.Stage, s.Len())
 		at[stage]++

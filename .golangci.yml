@@ -27,6 +27,9 @@ linters:
       # Its methods are those of testing.TB.
       - path: internal/spy/
         text: exported method
+      # Its methods are those of lts.Rules.
+      - path: internal/lts/ltstest/
+        text: exported method
       # The manual quotes these handlers, and their parameters' names are part of the lesson.
       - path: docs/example_test.go
         text: unused-parameter

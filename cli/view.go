@@ -4,13 +4,13 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"os"
 	"path/filepath"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/canvassmc/canvass/explore"
+	"github.com/canvassmc/canvass/internal/files"
 	"github.com/canvassmc/canvass/trace"
 )
 
@@ -36,9 +36,12 @@ var drawings = map[string]func(*trace.Run) []byte{
 }
 
 func (a *app) view(path, output string) error {
-	stream := isStream(output)
+	to, err := files.Locate(output)
+	if err != nil {
+		return err
+	}
 	draw := drawings[strings.ToLower(filepath.Ext(output))]
-	if draw == nil && stream {
+	if draw == nil && to.IsStream() {
 		draw = (*trace.Run).HTML
 	}
 	if draw == nil {
@@ -55,22 +58,12 @@ func (a *app) view(path, output string) error {
 			return replayStatus(err)
 		}
 	}
-	if err := trace.WriteFile(output, draw(run)); err != nil {
+	if err := to.Write(draw(run)); err != nil {
 		return err
 	}
 	// A stream may be standard output, where this line would become part of the page.
-	if !stream {
+	if !to.IsStream() {
 		a.say("wrote %s", output)
 	}
 	return nil
-}
-
-// isStream reports whether path is a device, a pipe or an open descriptor. The last
-// are known by name, since they look like the file to which they are redirected.
-func isStream(path string) bool {
-	if path == "/dev/stdout" || path == "/dev/stderr" || filepath.Dir(path) == "/dev/fd" {
-		return true
-	}
-	info, err := os.Stat(path)
-	return err == nil && !info.IsDir() && !info.Mode().IsRegular()
 }

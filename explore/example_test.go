@@ -61,3 +61,27 @@ func ExampleFuzz() {
 	fmt.Println(result.Verdict, "after", len(result.Counterexample.Steps), "steps")
 	// Output: violated after 4 steps
 }
+
+// Node 3 thanks node 1, but only if it hears from that one first.
+func ExampleCost() {
+	sys := model.System[bool, string]{
+		Nodes: 3,
+		Init: func(c *model.Context[string], _ *bool) {
+			if c.Self() != 3 {
+				c.Send(3, "hello")
+			}
+		},
+		Receive: func(c *model.Context[string], heard *bool, from model.ID, _ string) {
+			if !*heard && from == 1 {
+				c.Send(from, "thanks")
+			}
+			*heard = true
+		},
+	}
+	costs, err := explore.Cost(context.Background(), sys, explore.Options{}, properties.Messages)
+	if err != nil {
+		log.Fatal(err)
+	}
+	fmt.Println(costs.Fewest, "to", costs.Most, "messages")
+	// Output: 2 to 3 messages
+}

@@ -412,11 +412,24 @@ func TestCostAgreesWithReference(t *testing.T) {
 			} else if costOf(tb, c.Dearest) != most {
 				rt.Fatalf("the dearest run does not cost %d:\n%s", most, c.Dearest)
 			}
+			if most != none {
+				wantTightLimit(t.Context(), rt, tb, noReduce, most)
+			}
 			if c.Fewest != fewest || c.Most != most {
 				rt.Fatalf("costs are %d to %d, want %d to %d", c.Fewest, c.Most, fewest, most)
 			}
 		}
 	})
+}
+
+// wantTightLimit checks that no proof accepts a limit below the most.
+func wantTightLimit(ctx context.Context, t *rapid.T, tb table, noReduce bool, most int) {
+	for limit, want := range map[int]explore.Verdict{most - 1: explore.Violated, most: explore.Holds} {
+		r := must(explore.Check(ctx, tb.system(), explore.Options{NoReduce: noReduce}, properties.CostAtMost[cell]("cost", limit, tb.cost)))
+		if r.Verdict != want {
+			t.Fatalf("the most is %d, and with a limit of %d: %s", most, limit, summary(r))
+		}
+	}
 }
 
 func costOf(tb table, run *trace.Run) (total int) {

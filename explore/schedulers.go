@@ -28,38 +28,24 @@ type Scheduler[N, M any] interface {
 // Mix is the default scheduler. Its first few runs are [Uniform], which finds an
 // easy bug as soon as anything. After that, most runs retrace an earlier one up to
 // a rare combination of field values, and go on as [Biased], [POS] or [PCT] would.
-func Mix[N, M any]() Scheduler[N, M] { return typed[N, M]{random.Mix()} }
+func Mix[N, M any]() Scheduler[N, M] { return random.Typed[N, M]{Scheduler: random.Mix()} }
 
 // Uniform gives each event, and each option, the same chance.
-func Uniform[N, M any]() Scheduler[N, M] { return typed[N, M]{random.Uniform()} }
+func Uniform[N, M any]() Scheduler[N, M] { return random.Typed[N, M]{Scheduler: random.Uniform()} }
 
 // PCT is probabilistic concurrency testing (Burckhardt and others, 2010), with a
 // node for a thread: nodes get random priorities, the highest that can step does,
 // and at a few random steps that node drops to the bottom.
-func PCT[N, M any]() Scheduler[N, M] { return typed[N, M]{random.PCT()} }
+func PCT[N, M any]() Scheduler[N, M] { return random.Typed[N, M]{Scheduler: random.PCT()} }
 
 // POS is partial-order sampling (Yuan, Yang and Gu, 2018): each event gets a random
 // priority, the highest happens, and those of the same node draw again.
-func POS[N, M any]() Scheduler[N, M] { return typed[N, M]{random.POS()} }
+func POS[N, M any]() Scheduler[N, M] { return random.Typed[N, M]{Scheduler: random.POS()} }
 
 // Biased gives each run a temper of its own: actions may be rare or eager, some
 // messages may be slow wherever they are sent, and choices may lean, so that
 // nodes contend for the same thing or split into two camps.
-func Biased[N, M any]() Scheduler[N, M] { return typed[N, M]{random.Biased()} }
-
-// Script returns a scheduler that starts each run with the given decisions, each
-// modulo the number of ways to go, and leaves the rest to another.
-func Script[N, M any](decisions []int, then Scheduler[N, M]) Scheduler[N, M] {
-	return typed[N, M]{random.Script(decisions, eraseScheduler(then))}
-}
-
-// typed is a scheduler of the engine's, as users see it.
-type typed[N, M any] struct{ random.Scheduler }
-
-func (t typed[N, M]) Begin(r *rand.Rand, s model.State[N, M]) { t.Scheduler.Begin(r, host.State(s)) }
-func (t typed[N, M]) Next(events []*model.Event[M]) int {
-	return t.Scheduler.Next(node.ErasedEvents(events))
-}
+func Biased[N, M any]() Scheduler[N, M] { return random.Typed[N, M]{Scheduler: random.Biased()} }
 
 // erased is a scheduler of the user's, as the engine sees it.
 type erased[N, M any] struct{ Scheduler[N, M] }
@@ -73,7 +59,7 @@ func (e erased[N, M]) Next(events []*node.Event) int {
 }
 
 func eraseScheduler[N, M any](s Scheduler[N, M]) random.Scheduler {
-	if ours, ok := s.(typed[N, M]); ok {
+	if ours, ok := s.(random.Typed[N, M]); ok {
 		return ours.Scheduler
 	}
 	return erased[N, M]{s}

@@ -8,6 +8,8 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+
+	"github.com/canvassmc/canvass/internal/files"
 )
 
 const extension = ".trace"
@@ -36,35 +38,36 @@ func Files(path string) ([]string, error) {
 	if !info.IsDir() {
 		return []string{path}, nil
 	}
-	var files []string
+	var found []string
 	// The separator makes the walk enter a folder that is a symbolic link.
 	err = filepath.WalkDir(path+string(filepath.Separator), func(file string, entry fs.DirEntry, err error) error {
 		if err == nil && !entry.IsDir() && strings.EqualFold(filepath.Ext(file), extension) {
-			files = append(files, file)
+			found = append(found, file)
 		}
 		return err
 	})
-	if err == nil && len(files) == 0 {
+	if err == nil && len(found) == 0 {
 		err = fmt.Errorf("%s holds no %s file: %w", path, extension, fs.ErrNotExist)
 	}
-	return files, err
+	return found, err
 }
 
-// Save writes the trace as [WriteFile] does, unless it is too large to be read
-// back, or the file holds something else.
+// Save writes the trace, unless it is too large to be read back, or the file holds
+// something else. It replaces a file in one step, and makes its folder if need be. A device
+// or a pipe is written to, and not replaced.
 func (t *Trace) Save(path string) error {
 	data := t.Bytes()
 	if len(data) > MaxSize {
 		return fmt.Errorf("%s: the trace needs more than the %d MiB that a file may have", path, MaxSize>>20)
 	}
-	to, err := locate(path)
+	to, err := files.Locate(path)
 	if err != nil {
 		return err
 	}
-	if to.hasContents() && !isTrace(path) {
+	if to.HasContents() && !isTrace(path) {
 		return fmt.Errorf("%s is there already and is no trace, so it is left alone", path)
 	}
-	return to.write(data)
+	return to.Write(data)
 }
 
 // isTrace reports whether a file is a trace, by its name or by its contents.

@@ -1,11 +1,10 @@
 package trace
 
 import (
+	"bytes"
 	_ "embed"
-	"encoding/json"
-	"html"
-	"strconv"
-	"strings"
+	"html/template"
+	"sync"
 
 	"github.com/canvassmc/canvass/model"
 )
@@ -19,52 +18,53 @@ var (
 	pageScript string
 )
 
+var pageTemplate = sync.OnceValue(func() *template.Template { return template.Must(template.New("page").Parse(pageFrame)) })
+
+// A page is what the template is filled in from.
+type page struct {
+	*Run
+	Width, Height, HeadHeight int
+
+	Head, Body template.HTML // the chart, which has escaped its own texts
+	Style      template.CSS
+	Script     template.JS
+	Data       pageData
+}
+
+// pageData is the run as the page's script reads it.
+type pageData struct {
+	Starts    []Frame
+	Steps     []pageStep
+	Messages  []Message
+	Blamed    []model.ID
+	Trailing  int
+	Loop      int
+	RowHeight int
+}
+
+type pageStep struct {
+	Frame
+	Node model.ID
+	Text string
+}
+
 // HTML returns the run as a page to step through, which needs no other file and no
 // network.
 func (r *Run) HTML() []byte {
-	class := "clean"
-	if r.Expect.Violated != "" {
-		class = "violated"
+	steps := make([]pageStep, len(r.Steps))
+	for i, s := range r.Steps {
+		steps[i] = pageStep{r.Frames[i], s.Node, "node " + s.String()}
 	}
 	c := r.chart()
-	// A Replacer makes one pass, so what it puts in is never taken for a placeholder.
-	return []byte(strings.NewReplacer(
-		"{{headline}}", html.EscapeString(r.Headline()),
-		"{{reason}}", html.EscapeString(r.Reason),
-		"{{system}}", html.EscapeString(r.System()),
-		"{{class}}", class,
-		"{{width}}", strconv.Itoa(c.width),
-		"{{height}}", strconv.Itoa(c.height),
-		"{{headHeight}}", strconv.Itoa(headHeight),
-		"{{head}}", c.head(),
-		"{{body}}", c.body(),
-		"{{style}}", chartStyle+pageStyle,
-		"{{data}}", r.pageData(),
-		"{{script}}", pageScript,
-	).Replace(pageFrame))
-}
-
-// pageData returns the run as the JSON that the page's script reads.
-func (r *Run) pageData() string {
-	type step struct {
-		Frame
-		Node model.ID
-		Text string
+	var out bytes.Buffer
+	err := pageTemplate().Execute(&out, page{
+		Run: r, Width: c.width, Height: c.height, HeadHeight: headHeight,
+		Head: template.HTML(c.head()), Body: template.HTML(c.body()),
+		Style: template.CSS(chartStyle + pageStyle), Script: template.JS(pageScript),
+		Data: pageData{r.Starts, steps, r.Messages, r.Blamed, r.Trailing, r.Loop, rowHeight},
+	})
+	if err != nil {
+		panic(err) // only a mistake in the template can cause this
 	}
-	steps := make([]step, len(r.Steps))
-	for i, s := range r.Steps {
-		steps[i] = step{r.Frames[i], s.Node, "node " + s.String()}
-	}
-	// Marshal escapes < and >, so no text can close the script element. It cannot
-	// fail on these types.
-	data, _ := json.Marshal(struct {
-		Starts    []Frame
-		Steps     []step
-		Messages  []Message
-		Blamed    []model.ID
-		Trailing  int
-		Loop      int
-		RowHeight int
-	}{r.Starts, steps, r.Messages, r.Blamed, r.Trailing, r.Loop, rowHeight})
-	return string(data)
+	return out.Bytes()
 }

@@ -1,7 +1,7 @@
 // Speed times canvass beside SPIN and Rumur, as whole processes, and prints Markdown
 // tables. It needs Linux, and what peers/run needs.
 //
-//	go -C bench run ./speed [-rounds K] [-six] [states] [verdict] [smallest]
+//	go -C bench run ./speed [-rounds K] [-six] [states] [verdict] [shapes] [smallest]
 //
 // The table "states" has every reduction off, and compares the engines. The table
 // "verdict" has each checker's own reduction on, and compares what a user waits for.
@@ -15,7 +15,7 @@ import (
 	"os"
 )
 
-var tables = map[string]func(bench) error{"states": sameStates, "verdict": sameVerdict, "smallest": smallest}
+var tables = map[string]func(bench) error{"states": sameStates, "verdict": sameVerdict, "shapes": shapes, "smallest": smallest}
 
 func main() {
 	rounds := flag.Int("rounds", 2, "how often to run each command; the fastest run counts")
@@ -31,12 +31,12 @@ func run(names []string, rounds int, withSix bool) error {
 		return errors.New("-rounds must be at least 1")
 	}
 	if len(names) == 0 {
-		names = []string{"states", "verdict", "smallest"}
+		names = []string{"states", "verdict", "shapes", "smallest"}
 	}
 	var chosen []func(bench) error
 	for _, name := range names {
 		if tables[name] == nil {
-			return fmt.Errorf("there is no table %q: choose from states, verdict, smallest", name)
+			return fmt.Errorf("there is no table %q: choose from states, verdict, shapes, smallest", name)
 		}
 		chosen = append(chosen, tables[name])
 	}

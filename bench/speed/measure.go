@@ -40,7 +40,7 @@ func (b bench) build() error {
 	if _, err := b.output("go", "-C", "..", "build", "-o", b.dir, "./cmd/canvass"); err != nil {
 		return err
 	}
-	_, err := b.output("go", "build", "-o", b.dir, "./peterson")
+	_, err := b.output("go", "build", "-o", b.dir, "./peterson", "./shapes/...")
 	return err
 }
 
@@ -52,7 +52,8 @@ func (b bench) output(name string, args ...string) (string, error) {
 		cmd.Env = append(os.Environ(), "XDG_CACHE_HOME="+b.dir)
 	}
 	out, err := cmd.Output()
-	if err != nil {
+	foundViolation := strings.HasPrefix(string(out), `{"verdict":"violated"`)
+	if err != nil && !foundViolation {
 		return "", fmt.Errorf("%s: %w\n%s%s", cmd, err, out, &stderr)
 	}
 	return string(out), nil
@@ -83,7 +84,7 @@ func (b bench) peer(args []string) (s sample, err error) {
 // process would start out with its parent's.
 func (b bench) ours(program string, args []string) (s sample, err error) {
 	peak := filepath.Join(b.dir, "peak")
-	timed := append([]string{"-f", "%M", "-o", peak, filepath.Join(b.dir, program)}, args...)
+	timed := append([]string{"--quiet", "-f", "%M", "-o", peak, filepath.Join(b.dir, program)}, args...)
 	start := time.Now()
 	out, err := b.output("/usr/bin/time", append(timed, "--json")...)
 	if err != nil {

@@ -8,30 +8,14 @@ import (
 
 	"github.com/canvassmc/canvass/explore/goptertest"
 	"github.com/canvassmc/canvass/internal/spy"
-	"github.com/canvassmc/canvass/model"
-	"github.com/canvassmc/canvass/properties"
+	"github.com/canvassmc/canvass/internal/toy"
 )
-
-// climb builds a counter that must get to 5, and whose bound cuts it short above limit.
-func climb(limit int) (model.System[int, int], []properties.Property[int, int]) {
-	sys := model.System[int, int]{
-		Nodes: 1,
-		Actions: []model.Action[int, int]{{
-			Name: "up", Fair: true,
-			When: func(_ model.ID, n int) bool { return n < 5 },
-			Do:   func(_ *model.Context[int], n *int) { *n++ },
-		}},
-		Bound: model.Bound[int, int]{Name: "the limit", Node: func(n int) bool { return n <= limit }},
-	}
-	top := properties.Eventually("top", func(s model.State[int, int]) bool { return s.Node(1) == 5 })
-	return sys, []properties.Property[int, int]{top}
-}
 
 func TestSomeCaseMustJudgeEachClaim(t *testing.T) {
 	spy.Sandbox(t)
 	upTo := func(limit int) *spy.T {
 		return spy.Run(t, func(t testing.TB) {
-			goptertest.Prop(t, gen.IntRange(1, limit), climb).Check(gopter.DefaultTestParametersWithSeed(1))
+			goptertest.Prop(t, gen.IntRange(1, limit), toy.Climb).Check(gopter.DefaultTestParametersWithSeed(1))
 		})
 	}
 	upTo(4).Want(true, "incomplete after", "none could judge top")

@@ -10,6 +10,7 @@ import (
 	"github.com/canvassmc/canvass/explore"
 	"github.com/canvassmc/canvass/internal/limit"
 	"github.com/canvassmc/canvass/internal/monitor"
+	"github.com/canvassmc/canvass/internal/random"
 	"github.com/canvassmc/canvass/internal/value"
 	"github.com/canvassmc/canvass/model"
 	"github.com/canvassmc/canvass/properties"
@@ -146,9 +147,11 @@ func (c *Cases[C, N, M]) search(config C, sys model.System[N, M], props []proper
 // following returns a maker of schedulers that follow a schedule. Its seed also picks
 // the scheduler that takes over after its decisions.
 func following[N, M any](schedule Schedule) func() explore.Scheduler[N, M] {
-	makers := []func() explore.Scheduler[N, M]{explore.Uniform[N, M], explore.Biased[N, M], explore.POS[N, M], explore.PCT[N, M]}
+	makers := []func() random.Scheduler{random.Uniform, random.Biased, random.POS, random.PCT}
 	newRest := makers[schedule.Seed%uint64(len(makers))]
-	return func() explore.Scheduler[N, M] { return explore.Script(schedule.Decisions, newRest()) }
+	return func() explore.Scheduler[N, M] {
+		return random.Typed[N, M]{Scheduler: random.Script(schedule.Decisions, newRest())}
+	}
 }
 
 func namesOf[N, M any](props []properties.Property[N, M]) []string {

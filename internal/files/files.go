@@ -1,4 +1,6 @@
-package trace
+// Package files writes what a command saves, so that nothing is lost on the way. A
+// destination is what a path leads to, and a stream is one that is no regular file.
+package files
 
 import (
 	"bytes"
@@ -14,23 +16,8 @@ import (
 	"github.com/natefinch/atomic"
 )
 
-// WriteFile replaces a file in one step, so that no reader sees part of it. An
-// existing file keeps its mode. A new one gets the mode that the umask allows, and
-// its folder is made if need be. A symbolic link is followed, even if its target
-// does not exist yet.
-//
-// A device, a named pipe or an open descriptor such as /dev/stdout is only written
-// to, and never replaced.
-func WriteFile(path string, data []byte) error {
-	to, err := locate(path)
-	if err != nil {
-		return err
-	}
-	return to.write(data)
-}
-
-// A destination is what a path leads to.
-type destination struct {
+// A Destination is what a path leads to.
+type Destination struct {
 	path   string      // with links followed, unless it is a stream
 	info   fs.FileInfo // nil if nothing is there yet
 	stream bool        // it is a device, a pipe or an open descriptor
@@ -40,18 +27,19 @@ type destination struct {
 // process. On Linux, /dev/stdout is a link into one of them.
 var descriptorFolder = regexp.MustCompile(`^(/dev|/proc/.+)/fd$`)
 
-func locate(path string) (destination, error) {
+// Locate follows a path. It follows a symbolic link even if the target does not exist yet.
+func Locate(path string) (Destination, error) {
 	info, err := os.Stat(path)
 	switch {
 	case path == "":
-		return destination{}, err
+		return Destination{}, err
 	case errors.Is(err, fs.ErrNotExist):
 	case err != nil:
-		return destination{}, err
+		return Destination{}, err
 	case info.IsDir():
-		return destination{}, fmt.Errorf("%s is a folder, not a regular file", path)
+		return Destination{}, fmt.Errorf("%s is a folder, not a regular file", path)
 	case !info.Mode().IsRegular():
-		return destination{path: path, info: info, stream: true}, nil
+		return Destination{path: path, info: info, stream: true}, nil
 	}
 	// filepath.EvalSymlinks refuses a link to nothing, so the last part of the path is
 	// followed here. The links do not go round in a circle, or Stat would have failed.
@@ -59,15 +47,15 @@ func locate(path string) (destination, error) {
 		dir, name := filepath.Split(path)
 		dir, err = filepath.EvalSymlinks(cmp.Or(dir, "."))
 		if err != nil {
-			return destination{path: path}, nil //nolint:nilerr // The folder is yet to be made.
+			return Destination{path: path}, nil //nolint:nilerr // The folder is yet to be made.
 		}
 		path = filepath.Join(dir, name)
 		if descriptorFolder.MatchString(dir) {
-			return destination{path: path, info: info, stream: true}, nil
+			return Destination{path: path, info: info, stream: true}, nil
 		}
 		target, err := os.Readlink(path)
 		if err != nil {
-			return destination{path: path, info: info}, nil //nolint:nilerr // It is no link.
+			return Destination{path: path, info: info}, nil //nolint:nilerr // It is no link.
 		}
 		path = target
 		if !filepath.IsAbs(target) {
@@ -77,12 +65,19 @@ func locate(path string) (destination, error) {
 	}
 }
 
-// hasContents reports whether writing would replace anything.
-func (d destination) hasContents() bool {
+// HasContents reports whether writing would replace anything.
+func (d Destination) HasContents() bool {
 	return !d.stream && d.info != nil && d.info.Size() > 0
 }
 
-func (d destination) write(data []byte) error {
+// IsStream reports whether it is a device, a named pipe or an open descriptor such as
+// /dev/stdout.
+func (d Destination) IsStream() bool { return d.stream }
+
+// Write replaces a file in one step, so that no reader sees part of it. An existing file
+// keeps its mode. A new one gets the mode that the umask allows, and its folder is made if
+// need be. A stream is only written to, and never replaced.
+func (d Destination) Write(data []byte) error {
 	switch {
 	case d.stream:
 		return d.writeStream(data)
@@ -92,7 +87,7 @@ func (d destination) write(data []byte) error {
 	return atomic.WriteFile(d.path, bytes.NewReader(data))
 }
 
-func (d destination) writeStream(data []byte) error {
+func (d Destination) writeStream(data []byte) error {
 	// If standard output goes to a file, opening it again would give a second position
 	// in that file, and what is printed next would overwrite the data.
 	for _, standard := range []*os.File{os.Stdout, os.Stderr} {

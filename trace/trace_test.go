@@ -118,7 +118,7 @@ func TestSavingSparesWhatIsNoFile(t *testing.T) {
 		t.Errorf("onto a folder: %v", err)
 	}
 	target, link := filepath.Join(dir, "new", "target"), filepath.Join(dir, "link")
-	if err := new(trace.Trace).Save(target); err != nil {
+	if err := (&trace.Trace{Nodes: 2}).Save(target); err != nil {
 		t.Fatal(err)
 	}
 	if err := os.Symlink(target, link); err != nil {

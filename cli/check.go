@@ -61,6 +61,7 @@ func (a *app) check(m instance, f *searchFlags, keepGoing bool) error {
 	if r.Verdict == explore.Violated && !keepGoing && r.Property != explore.Panic && slices.ContainsFunc(r.Findings, needsMoreSearch) {
 		a.say("Add --keep-going to decide the rest.")
 	}
+	a.printCounts(f, r.Coverage)
 	a.say("%s", a.summary(r, report.Seconds))
 	return cmp.Or(saveErr, status(r.Verdict))
 }

@@ -31,6 +31,7 @@ func (a *app) cost(m instance, f *searchFlags, saveFewest string) error {
 		err = a.printJSON(costReport(m, c, w.seconds()))
 	} else {
 		a.printCosts(m, c, w.seconds())
+		a.printCounts(f, c.Coverage)
 	}
 	mostErr := a.save(f.save, cmp.Or(c.Counterexample, c.Dearest))
 	fewestErr := a.save(saveFewest, c.Cheapest)
@@ -55,8 +56,7 @@ func costReport(m instance, c *explore.Costs, seconds float64) *report {
 
 func (a *app) printCosts(m instance, c *explore.Costs, seconds float64) {
 	if c.Verdict != explore.Holds {
-		header := m.header()
-		a.printOutcome(header.System(), &c.Result)
+		a.printOutcome(m.system(), &c.Result)
 		a.say("%s", a.summary(&c.Result, seconds))
 		return
 	}

@@ -16,10 +16,11 @@ import (
 // searchFlags are those of every search.
 type searchFlags struct {
 	explore.Options
-	only    []string
-	timeout time.Duration
-	save    string
-	json    bool
+	only     []string
+	timeout  time.Duration
+	save     string
+	json     bool
+	coverage bool
 }
 
 func positive(flags *pflag.FlagSet, to *int, name, help string) {
@@ -51,11 +52,12 @@ func (f *searchFlags) addCommon(flags *pflag.FlagSet, saved string) {
 		return nil
 	})
 	flags.StringVar(&f.save, "save", "", "write "+saved+" to a trace `FILE`")
+	flags.BoolVar(&f.coverage, "coverage", false, "list the steps of each action and kind of message")
 	flags.BoolVar(&f.json, "json", false, "print one JSON object")
 }
 
 func (f *searchFlags) addExhaustive(flags *pflag.FlagSet) {
-	flags.BoolVar(&f.NoReduce, "no-reduce", false, "keep the messages that can have no effect")
+	flags.BoolVar(&f.NoReduce, "no-reduce", false, "turn every reduction off")
 	positive(flags, &f.MaxStates, "max-states", "stop as incomplete beyond `K` states")
 	positive(flags, &f.MaxDepth, "max-depth", "stop as incomplete beyond `K` steps")
 	flags.Func("max-memory", "stop as incomplete beyond this `SIZE`, as in 4GiB (default 3/4 of what is free)", func(text string) error {

@@ -53,6 +53,7 @@ func (a *app) fuzz(m instance, f *searchFlags, scheduler string, opts explore.Fu
 	w := a.newWatch(f.timeout)
 	defer w.stop()
 	opts.Workers = f.Workers
+	opts.CountMessages = f.json || f.coverage
 	r, err := w.fuzz(m, scheduler, opts, names)
 	if err != nil {
 		return err
@@ -61,7 +62,7 @@ func (a *app) fuzz(m instance, f *searchFlags, scheduler string, opts explore.Fu
 	if f.json {
 		err = a.printJSON(report)
 	} else {
-		a.printFuzz(r, report)
+		a.printFuzz(f, r, report)
 	}
 	return cmp.Or(err, a.save(f.save, r.Counterexample), status(r.Verdict))
 }
@@ -75,6 +76,7 @@ func fuzzReport(m instance, f *explore.FuzzResult, seed uint64, seconds float64)
 	r.CutOff = &f.CutOff
 	r.Pruned = &f.Pruned
 	r.Warnings = f.Warnings
+	r.cover(f.Coverage, f.Members)
 	if f.Ended > 0 {
 		r.Fewest = &f.Messages.Fewest
 		r.Median = &f.Messages.Median
@@ -83,7 +85,7 @@ func fuzzReport(m instance, f *explore.FuzzResult, seed uint64, seconds float64)
 	return r
 }
 
-func (a *app) printFuzz(r *explore.FuzzResult, report *report) {
+func (a *app) printFuzz(f *searchFlags, r *explore.FuzzResult, report *report) {
 	switch {
 	case r.Counterexample != nil:
 		a.say("%s", r.Counterexample)
@@ -105,7 +107,8 @@ func (a *app) printFuzz(r *explore.FuzzResult, report *report) {
 	for _, warning := range r.Warnings {
 		a.say("warning: %s", warning)
 	}
-	a.say("%s: %s, %s, seed %d, %.2fs", r.Verdict, counted(r.Runs, "run"), counted(r.Steps, "step"), *report.Seed, report.Seconds)
+	a.printCounts(f, r.Coverage)
+	a.say("%s%s: %s%s, %s, seed %d, %.2fs", gaps(r.Coverage, r.Verdict == explore.NotFound), r.Verdict, systems(r.Members), counted(r.Runs, "run"), counted(r.Steps, "step"), *report.Seed, report.Seconds)
 	if r.Verdict == explore.Incomplete {
 		a.say("That is because %s.", r.Reason)
 	}

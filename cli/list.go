@@ -19,7 +19,8 @@ func (a *app) listCommand() *cobra.Command {
 			for _, p := range a.protocols {
 				errs = append(errs, a.list(p))
 			}
-			a.say("Every protocol takes --network fifo|unordered, --lossy, --duplicating and --crashes K.")
+			a.say("Every protocol takes --network fifo|unordered, --graph, --lossy, --fair-loss, --duplicating, --losses K,\n" +
+				"--crashes K, --resetting, --partitions K, --heals and --faulty.")
 			a.say("Schedulers for fuzz: %s.", strings.Join(schedulerNames, ", "))
 			return errors.Join(errs...)
 		},

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/canvassmc/canvass/model/graphs"
 	"github.com/canvassmc/canvass/trace"
 )
 
@@ -37,18 +38,13 @@ func (a *app) systemOf(t *trace.Trace) (instance, error) {
 	if err != nil {
 		return nil, err
 	}
+	net := &t.Network
 	s := settings{
-		given:       given,
-		unordered:   &t.Network.Unordered,
-		lossy:       &t.Network.Lossy,
-		duplicating: &t.Network.Duplicating,
-		crashes:     &t.Crashes,
+		given: given, graph: new(graphs.Format(t.Graph, t.Nodes)),
+		unordered: &net.Unordered, lossy: &net.Lossy, fairLoss: &net.FairLoss, duplicating: &net.Duplicating, resetting: &net.Resetting,
+		crashes: &t.Crashes, losses: &t.Losses, partitions: &t.Partitions, heals: &t.Heals, faulty: &t.Faulty,
 	}
-	_, sizeGiven := s.text(sizeName)
-	if !sizeGiven && slices.ContainsFunc(p.options(), option.isSize) {
-		return p.withNodes(s, t.Nodes)
-	}
-	m, err := p.instance(s)
+	m, err := p.sized(s, t.Nodes)
 	if err != nil {
 		return nil, err
 	}
@@ -56,6 +52,23 @@ func (a *app) systemOf(t *trace.Trace) (instance, error) {
 		return nil, fmt.Errorf("the trace has %d nodes, but %s has %d", t.Nodes, built.Protocol, built.Nodes)
 	}
 	return m, nil
+}
+
+// impliedNodes returns how many nodes the graph that was given has, or 0 if it leaves that open.
+func (s settings) impliedNodes() int {
+	if s.graph == nil {
+		return 0
+	}
+	return graphs.Size(*s.graph)
+}
+
+// sized builds a protocol with so many nodes, unless that is 0 or the settings give a size.
+func (p Protocol) sized(s settings, nodes int) (instance, error) {
+	_, sizeGiven := s.text(sizeName)
+	if nodes > 0 && !sizeGiven && slices.ContainsFunc(p.options(), option.isSize) {
+		return p.withNodes(s, nodes)
+	}
+	return p.instance(s)
 }
 
 // withNodes finds the size at which the protocol has so many nodes. The command

@@ -37,7 +37,7 @@ func (a *app) modelCommand(use, short, example string, run func(m instance) erro
 			if err != nil {
 				return err
 			}
-			m, err := p.instance(*s)
+			m, err := p.sized(*s, s.impliedNodes())
 			if err != nil {
 				return err
 			}
@@ -58,22 +58,40 @@ func (s *settings) addFlags(flags *pflag.FlagSet) {
 		s.unordered = new(name == "unordered")
 		return err
 	})
-	flags.BoolFunc("lossy", "links may lose messages", func(text string) error {
-		on, err := strconv.ParseBool(text)
-		s.lossy = &on
+	flags.Func("graph", "the links, as a `GRAPH`: complete, ring, one-way-ring, line, star, grid:3x4, 1-2,2>3, or all", func(text string) error {
+		s.graph = &text
+		return nil
+	})
+	toggle(flags, &s.lossy, "lossy", "links may lose messages")
+	toggle(flags, &s.fairLoss, "fair-loss", "links may lose messages, but not every copy of one that is sent for ever")
+	toggle(flags, &s.duplicating, "duplicating", "links may deliver a message more than once")
+	budget(flags, &s.losses, "losses")
+	budget(flags, &s.crashes, "crashes")
+	toggle(flags, &s.resetting, "resetting", "a crash empties the links of its node")
+	budget(flags, &s.partitions, "partitions")
+	toggle(flags, &s.heals, "heals", "every partition heals in the end")
+	flags.Func("faulty", "aim the faults at the nodes in this `LIST` only, as in 1,3", func(text string) error {
+		ids, err := parseNodes("it", text)
+		s.faulty = &ids
 		return err
 	})
-	flags.BoolFunc("duplicating", "links may deliver a message more than once", func(text string) error {
+}
+
+func toggle(flags *pflag.FlagSet, to **bool, name, help string) {
+	flags.BoolFunc(name, help, func(text string) error {
 		on, err := strconv.ParseBool(text)
-		s.duplicating = &on
+		*to = &on
 		return err
 	})
-	flags.Func("crashes", "up to `K` crashes in a run", func(text string) error {
+}
+
+func budget(flags *pflag.FlagSet, to **int, faults string) {
+	flags.Func(faults, "up to `K` "+faults+" in a run", func(text string) error {
 		n, err := strconv.Atoi(text)
 		if err != nil {
 			return errors.New("it must be a number from 0 up")
 		}
-		s.crashes = &n
+		*to = &n
 		return nil
 	})
 }

@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/canvassmc/canvass/internal/names"
 	"github.com/canvassmc/canvass/model"
 )
 
@@ -29,8 +30,10 @@ type settings struct {
 	given []setting // of two for one option, the later counts
 
 	// These are nil where the protocol's own choice stands.
-	unordered, lossy, duplicating *bool
-	crashes                       *int
+	unordered, lossy, fairLoss, duplicating, resetting, heals *bool
+	crashes, losses, partitions                               *int
+	faulty                                                    *[]model.ID
+	graph                                                     *string
 }
 
 // A setting is the text given for an option.
@@ -110,8 +113,8 @@ func (o *Options) Choice(name, fallback, help string, choices ...Choice) string 
 // any repeats. The list may be empty.
 func (o *Options) Ints(name string, fallback []int, help string) []int {
 	opt := option{name: name, kind: kindInts, help: help}
-	return read(o, opt, slices.Clone(fallback), formatList, func(text string) ([]int, error) {
-		list, err := parseList[int](text)
+	return read(o, opt, slices.Clone(fallback), names.List, func(text string) ([]int, error) {
+		list, err := names.ParseList[int](text)
 		if err != nil {
 			return nil, fmt.Errorf("%s must list numbers, as in 3,1,3, not %q", name, text)
 		}
@@ -123,20 +126,25 @@ func (o *Options) Ints(name string, fallback []int, help string) []int {
 // without repeats.
 func (o *Options) Nodes(name, help string) []model.ID {
 	opt := option{name: name, kind: kindNodes, help: help}
-	return read(o, opt, nil, formatList, func(text string) ([]model.ID, error) {
-		ids, err := parseList[model.ID](text)
-		if err != nil || len(ids) == 0 {
-			return nil, fmt.Errorf("%s must list nodes, as in 1,3, not %q", name, text)
-		}
-		slices.Sort(ids)
-		return slices.Compact(ids), nil
-	})
+	return read(o, opt, nil, names.List, func(text string) ([]model.ID, error) { return parseNodes(name, text) })
+}
+
+func parseNodes(name, text string) ([]model.ID, error) {
+	ids, err := names.ParseList[model.ID](text)
+	if err != nil || len(ids) == 0 {
+		return nil, fmt.Errorf("%s must list nodes, as in 1,3, not %q", name, text)
+	}
+	slices.Sort(ids)
+	return slices.Compact(ids), nil
 }
 
 // Network returns the network that the flags make of a protocol's usual one.
 func (o *Options) Network(usual model.Network) model.Network {
 	override(&usual.Unordered, o.unordered)
 	override(&usual.Lossy, o.lossy)
+	usual.FairLoss = usual.FairLoss && (o.lossy == nil || *o.lossy)
+	override(&usual.FairLoss, o.fairLoss)
+	override(&usual.Resetting, o.resetting)
 	override(&usual.Duplicating, o.duplicating)
 	return usual
 }
@@ -166,26 +174,3 @@ func read[T any](o *Options, opt option, fallback T, format func(T) string, pars
 }
 
 func verbatim(text string) string { return text }
-
-func formatList[T ~int](list []T) string {
-	var items []string
-	for _, n := range list {
-		items = append(items, strconv.Itoa(int(n)))
-	}
-	return strings.Join(items, ",")
-}
-
-func parseList[T ~int](text string) ([]T, error) {
-	if strings.TrimSpace(text) == "" {
-		return nil, nil
-	}
-	var list []T
-	for item := range strings.SplitSeq(text, ",") {
-		n, err := strconv.Atoi(strings.TrimSpace(item))
-		if err != nil {
-			return nil, err
-		}
-		list = append(list, T(n))
-	}
-	return list, nil
-}

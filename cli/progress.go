@@ -44,6 +44,9 @@ func (m *meter) report(p explore.Progress) {
 	rate := float64(p.Done) / max(time.Since(m.phaseStart).Seconds(), 0.005)
 	line := fmt.Sprintf("%s: %s %s, %s a second, %s, %.1fs",
 		p.Phase, comma(p.Done), unit, comma(int(rate)), humanize.IBytes(uint64(p.Bytes)), elapsed.Seconds())
+	if p.Phase == "family" {
+		line = fmt.Sprintf("family: %s, %.1fs", counted(p.Done, "system"), elapsed.Seconds())
+	}
 	if m.terminal {
 		m.due = elapsed + 100*time.Millisecond
 		m.showing = true

@@ -3,6 +3,7 @@ package cli
 import (
 	"cmp"
 	"fmt"
+	"iter"
 	"slices"
 	"sync"
 
@@ -16,9 +17,12 @@ type Model[N, M any] struct {
 	Properties []properties.Property[N, M]
 	// Extra properties are checked only when --only names them.
 	Extra []properties.Property[N, M]
+	// Graphs, if set, makes the model a family: the system on each of these, unless --graph
+	// says otherwise.
+	Graphs iter.Seq[model.Graph]
 }
 
-// A Protocol is a family of models that the commands can work on.
+// A Protocol is a range of models that the commands can work on.
 type Protocol struct {
 	name, summary string
 	build         func(*Options) (instance, error)
@@ -28,7 +32,7 @@ type Protocol struct {
 
 // Define returns a protocol whose models come from build. That declares the
 // protocol's flags by reading them, so it must read them all on every call, or the
-// command stops with an error. The flags for the network and for crashes are applied
+// command stops with an error. The flags for the network and for faults are applied
 // to the system that it returns.
 func Define[N, M any](name, summary string, build func(*Options) (Model[N, M], error)) Protocol {
 	return Protocol{
@@ -36,7 +40,7 @@ func Define[N, M any](name, summary string, build func(*Options) (Model[N, M], e
 		summary: summary,
 		build: func(o *Options) (instance, error) {
 			m, err := build(o)
-			return &m, err
+			return &built[N, M]{Model: m}, err
 		},
 		options: sync.OnceValue(func() options {
 			var o Options

@@ -23,11 +23,16 @@ type report struct {
 	Assumes    []string                   `json:"assumes,omitzero"`
 	Warnings   []string                   `json:"warnings,omitzero"`
 
-	States      *int  `json:"states,omitzero"`
-	Transitions *int  `json:"transitions,omitzero"`
-	Depth       *int  `json:"depth,omitzero"`
-	Reduced     *bool `json:"reduced,omitzero"`
-	Cut         int   `json:"cut,omitzero"`
+	Members   int            `json:"members,omitzero"`
+	Coverage  map[string]int `json:"coverage,omitzero"`
+	Uncovered []string       `json:"uncovered,omitzero"`
+
+	Reductions  []string `json:"reductions,omitzero"`
+	States      *int     `json:"states,omitzero"`
+	Transitions *int     `json:"transitions,omitzero"`
+	Depth       *int     `json:"depth,omitzero"`
+	Reduced     *bool    `json:"reduced,omitzero"`
+	Cut         int      `json:"cut,omitzero"`
 
 	Seed       *uint64 `json:"seed,omitzero"`
 	Runs       *int    `json:"runs,omitzero"`
@@ -44,9 +49,9 @@ type report struct {
 }
 
 func newReport(m instance, verdict explore.Verdict, property, reason string, run *trace.Run) *report {
-	header := m.header()
-	r := &report{Verdict: verdict, System: header.System(), Property: property, Reason: reason}
+	r := &report{Verdict: verdict, System: m.system(), Property: property, Reason: reason}
 	if run != nil {
+		r.System = run.System()
 		r.Reason = run.Reason
 		r.Steps = new(len(run.Steps))
 		r.Loop = run.Loop
@@ -63,6 +68,8 @@ func searchReport(m instance, s *explore.Result) *report {
 	r.Transitions = &s.Transitions
 	r.Depth = &s.Depth
 	r.Reduced = &s.Reduced
+	r.Reductions = append([]string{}, s.Reductions...)
+	r.cover(s.Coverage, s.Members)
 	r.Cut = s.Cut
 	r.Assumes = s.Assumes
 	r.Warnings = s.Warnings
@@ -70,6 +77,16 @@ func searchReport(m instance, s *explore.Result) *report {
 }
 
 func (a *app) printJSON(v any) error { return json.NewEncoder(a.out).Encode(v) }
+
+var reductionPhrases = map[string]string{"dead-letters": "dead letters dropped", "loss": "losses put off"}
+
+// systems returns the start of a list of counts, if they add up several members of a family.
+func systems(members int) string {
+	if members <= 1 {
+		return ""
+	}
+	return counted(members, "system") + ", "
+}
 
 // summary returns the last lines of an exhaustive search.
 func (a *app) summary(r *explore.Result, seconds float64) string {
@@ -80,9 +97,14 @@ func (a *app) summary(r *explore.Result, seconds float64) string {
 	for _, assumption := range r.Assumes {
 		fmt.Fprintf(&b, "assuming %s\n", assumption)
 	}
-	fmt.Fprintf(&b, "%s: %s, %s, depth %d, %.2fs", r.Verdict, counted(r.States, "state"), counted(r.Transitions, "transition"), r.Depth, seconds)
+	b.WriteString(gaps(r.Coverage, r.Verdict == explore.Holds || r.Bounded))
+	fmt.Fprintf(&b, "%s: %s%s, %s, depth %d, %.2fs", r.Verdict, systems(r.Members), counted(r.States, "state"), counted(r.Transitions, "transition"), r.Depth, seconds)
 	if r.Reduced {
-		b.WriteString(" (dead letters dropped)")
+		var phrases []string
+		for _, name := range r.Reductions {
+			phrases = append(phrases, reductionPhrases[name])
+		}
+		fmt.Fprintf(&b, " (%s)", strings.Join(phrases, ", "))
 	}
 	stopped := r.Verdict == explore.Incomplete
 	for _, f := range r.Findings {

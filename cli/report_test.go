@@ -13,7 +13,7 @@ func TestAViolationWithoutARunGivesItsReason(t *testing.T) {
 	var out strings.Builder
 	a := &app{out: &output{to: &out}}
 	a.printOutcome("toy", &explore.Result{Verdict: explore.Violated, Property: "low", Reason: reason})
-	a.printFuzz(&explore.FuzzResult{Verdict: explore.Violated, Property: "low", Reason: reason}, &report{System: "toy", Seed: new(uint64)})
+	a.printFuzz(&searchFlags{}, &explore.FuzzResult{Verdict: explore.Violated, Property: "low", Reason: reason}, &report{System: "toy", Seed: new(uint64)})
 	if strings.Count(out.String(), "low is violated: "+reason) != 2 {
 		t.Errorf("check and fuzz print:\n%s", &out)
 	}

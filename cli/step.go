@@ -35,7 +35,7 @@ func (a *app) stepCommand() *cobra.Command {
 	var from string
 	cmd := a.modelCommand("step", "Choose each step yourself", "-n 3", func(m instance) error {
 		names, _ := m.names()
-		s := &stepper{app: a, m: m, names: names}
+		s := &stepper{app: a, m: m.first(), names: names}
 		return s.run(nil)
 	})
 	fromStart := cmd.RunE
@@ -71,8 +71,7 @@ var errQuit = errors.New("quit")
 
 // run takes the given steps, and then obeys commands from standard input.
 func (s *stepper) run(steps []model.Step) error {
-	header := s.m.header()
-	s.say("%s (type help for the commands)", header.System())
+	s.say("%s (type help for the commands)", s.m.system())
 	if err := s.moveTo(steps); err != nil {
 		return err
 	}

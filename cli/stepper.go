@@ -46,7 +46,7 @@ func (s *stepper) moveTo(steps []model.Step) error {
 	s.enabled = enabled
 	if len(run.Steps) > 0 {
 		last := len(run.Steps) - 1
-		s.say("step %d: node %s  %s", last+1, run.Steps[last], run.Effects(run.Frames[last]))
+		s.say("step %d: %s  %s", last+1, run.Steps[last].Phrase(), run.Effects(run.Frames[last]))
 	}
 	if run.Stack != "" {
 		s.say("%s", run.Reason)

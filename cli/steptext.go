@@ -16,10 +16,10 @@ import (
 //	in a run:          1. node 1 does wake, picks 2  Role asleep → candidate
 //	in the list:       1) 1 does wake, picks 2
 var (
-	stepStart  = regexp.MustCompile(`(?i)^([-+]?\d|(step|node)\s+\d)`)
+	stepStart  = regexp.MustCompile(`(?i)^([-+]?\d|(step|node|partition)\s+\d|heal\b)`)
 	listNumber = regexp.MustCompile(`^([-+]?\d+)\)?$`)
 	stepLabel  = regexp.MustCompile(`(?i)^(step\s+\d+\s*:|\d+[.)])?\s*(node\s+)?`)
-	effects    = regexp.MustCompile(`\s{2,}(it is down|sends |.*→).*$`)
+	effects    = regexp.MustCompile(`\s{2,}(it is down|sends |cuts |the links drop |.*→).*$`)
 )
 
 // namesStep reports whether a line is meant as a step, and not as a command.
@@ -37,6 +37,9 @@ func readStep(line string, enabled []model.Step) (model.Step, error) {
 	}
 	label := stepLabel.FindStringSubmatch(line)
 	text := line[len(label[0]):]
+	if label[2] == "" && strings.IndexAny(text, "0123456789") != 0 {
+		return trace.ParseStep(effects.ReplaceAllString(text, "")) // a partition has no node
+	}
 	if label[2] == "" {
 		return trace.ParseStep(text)
 	}

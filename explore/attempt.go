@@ -35,21 +35,23 @@ type attempt struct {
 
 	result *Result
 	// For each claim:
-	verdicts []Finding
-	decided  []bool // no later phase needs to look at it
-	met      []bool // it is a witness that the finished levels have met
+	verdicts  []Finding
+	decided   []bool // no later phase needs to look at it
+	met       []bool // it is a witness that the finished levels have met
+	triggered []bool // it is a response whose goal has come to be owed in those
 }
 
 func (c *checker) newAttempt() *attempt {
 	memory := c.watch.Memory.Scope()
 	return &attempt{
-		checker:  c,
-		memory:   memory,
-		seen:     newObservations(c.claims, memory),
-		result:   &Result{Reduced: c.reduce, Assumes: c.assumptions()},
-		verdicts: c.undecided(),
-		decided:  make([]bool, len(c.claims)),
-		met:      make([]bool, len(c.claims)),
+		checker:   c,
+		memory:    memory,
+		seen:      newObservations(c.claims, memory),
+		result:    &Result{Reduced: c.reduced(), Reductions: c.reductions(), Members: 1, Assumes: c.assumptions()},
+		verdicts:  c.undecided(),
+		decided:   make([]bool, len(c.claims)),
+		triggered: make([]bool, len(c.claims)),
+		met:       make([]bool, len(c.claims)),
 	}
 }
 
@@ -105,9 +107,12 @@ func (a *attempt) build() (err error) {
 		}
 	}
 	a.rules.Restart()
-	var rules lts.Rules = a.rules
-	if a.reduce {
-		a.dead = reduce.DropDeadLetters(a.rules, a.letterMatters, a.memory)
+	var rules reduce.Source = a.rules
+	if a.headLosses {
+		rules = reduce.LoseOnlyHeads(rules, func(id uint32) bool { return a.rules.LosesBehind(id) && !a.hasCost(a.rules.Event(id)) })
+	}
+	if a.deadLetters {
+		a.dead = reduce.DropDeadLetters(rules, a.letterMatters, a.memory)
 		rules = a.dead
 	}
 	a.memo, err = memo.New(rules, func(letter uint32) int { return int(a.rules.Letter(letter).To - 1) }, a.wide, a.memory)
@@ -121,6 +126,7 @@ func (a *attempt) build() (err error) {
 	a.breadth, err = a.space.Breadth()
 	if err == nil {
 		a.breadth.MaxStates, a.breadth.MaxDepth = a.MaxStates, a.MaxDepth
+		a.breadth.Prelude = len(a.memo.Shape().Starters)
 	}
 	return err
 }
@@ -145,16 +151,15 @@ func (a *attempt) searchConfig() search.Config {
 // has been taken for dead wrongly, or to deliver or lose it has a cost.
 func (a *attempt) letterMatters(letter uint32) bool {
 	e := a.rules.Letter(letter)
-	if a.alive[e.Key] {
-		return true
-	}
-	for _, c := range a.claims {
+	return e.IsSignal() || a.alive[e.Key] || slices.ContainsFunc(a.start.Env.Events(nil, e), a.hasCost)
+}
+
+// hasCost reports whether some budget puts a price on an event that sends nothing.
+func (a *attempt) hasCost(e node.Event) bool {
+	return slices.ContainsFunc(a.claims, func(c monitor.Named) bool {
 		budget, ok := c.Claim.(monitor.Budget)
-		if ok && slices.ContainsFunc(a.start.Env.Events(nil, e), func(e node.Event) bool { return budget.Cost(e, nil) != 0 }) {
-			return true
-		}
-	}
-	return false
+		return ok && budget.Cost(e, nil) != 0
+	})
 }
 
 // levels runs the search, and between levels checks the shortcuts that it takes.
@@ -165,6 +170,9 @@ func (a *attempt) levels() (stopped bool, err error) {
 	for {
 		for _, i := range witnesses {
 			a.met[i] = a.met[i] || a.start.Monitors[i].Tested() || b.Sighting(search.Mark(i)) != nil
+		}
+		for _, i := range monitor.Indexes[monitor.Response](a.claims) {
+			a.triggered[i] = a.start.Monitors[i].(*monitor.Debtor).Triggered || b.Sighting(search.Mark(i)) != nil
 		}
 		last := capped(err) || b.Done() || b.Depth > 0 && a.allMet()
 		if a.mustFollowChains(&proof, last) {
@@ -189,7 +197,7 @@ func (a *attempt) levels() (stopped bool, err error) {
 
 // count copies the counts of the search to the result.
 func (a *attempt) count(stopped bool) {
-	r, counts := a.result, a.breadth.Counts
+	r, counts := a.result, a.breadth.Proper()
 	r.States, r.Transitions = counts.States, counts.Transitions
 	r.Depth, r.Cut = counts.Depth, counts.Cut
 	if !stopped {
@@ -241,7 +249,7 @@ func (a *attempt) refuteSighting() error {
 	}
 	sighting := a.breadth.Sighting(search.FailedStep)
 	if err := a.rules.Failure(sighting.Via); !node.IsPanic(err) {
-		return err
+		return a.withRun(err, sighting)
 	}
 	return a.refuteAt(sighting, Panic, nil)
 }

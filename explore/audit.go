@@ -10,6 +10,7 @@ import (
 	"github.com/canvassmc/canvass/internal/monitor"
 	"github.com/canvassmc/canvass/internal/node"
 	"github.com/canvassmc/canvass/internal/sim"
+	"github.com/canvassmc/canvass/model"
 )
 
 // This file audits a search once it has stopped: its stored nodes, a sample of its
@@ -141,16 +142,19 @@ func (a *attempt) secondOpinion() error {
 // A follower keeps up with a run in place, among the states of the search.
 type follower struct {
 	*attempt
-	state  []uint32
-	hidden []string // for each node, an ignored field in which the two differ
+	state []uint32
+	// strayed says that the run has lost a message, which a reduced search may do later or never.
+	strayed bool
+	hidden  []string // for each node, an ignored field in which the two differ
 }
 
 func (f *follower) follow(w *sim.World, effect *sim.Effect) error {
 	if err := f.checkStep(effect); err != nil {
 		return err
 	}
+	f.strayed = effect != nil && (f.strayed || f.isReducedLoss(effect.Event))
 	visited, err := f.locate(w)
-	if err != nil {
+	if err != nil || w.Starting() {
 		return err
 	}
 	if !visited {
@@ -168,6 +172,12 @@ func (f *follower) follow(w *sim.World, effect *sim.Effect) error {
 		cached.InFlight = inPlace.InFlight
 	}
 	return f.opinion.Compare(inPlace, cached)
+}
+
+// isReducedLoss reports whether an event is a loss that a reduction may leave out, and that
+// leaves a mark on the state.
+func (f *follower) isReducedLoss(e node.Event) bool {
+	return e.Kind == model.Lose && f.reduced() && (e.Action > 0 || f.machine.System().Losses > 0)
 }
 
 // checkStep returns an error unless the search has learned a step, if there is one.
@@ -196,7 +206,7 @@ func (f *follower) locate(w *sim.World) (visited bool, err error) {
 	}
 	f.state, err = f.memo.Number(state)
 	// Until the search is done, it may have dropped a letter that it would soon find alive.
-	inexact := f.dead != nil && (!f.dead.Exact() || !f.breadth.Done())
+	inexact := f.strayed || f.dead != nil && (!f.dead.Exact() || !f.breadth.Done())
 	return inexact || err == nil && f.space.Visited(f.state), err
 }
 

@@ -21,14 +21,14 @@ type cutRuns struct {
 
 func (c *cutRuns) String() string { return english.Plural(c.count, "run", "") }
 
-func (a *attempt) coverage() monitor.Coverage {
-	return monitor.Coverage{Rests: a.seen.rests.Load(), Ends: len(a.seen.ends) > 0, Cut: a.result.Cut > 0}
+func (a *attempt) extent() monitor.Extent {
+	return monitor.Extent{Rests: a.seen.rests.Load(), Ends: len(a.seen.ends) > 0, Cut: a.result.Cut > 0}
 }
 
 // mindsCuts reports whether the verdict on a claim may have to show a run that is cut.
 func (a *attempt) mindsCuts(c monitor.Named) bool {
 	_, isResponse := c.Claim.(monitor.Response)
-	return isResponse || c.Doubt(a.coverage()) != monitor.Doubt{}
+	return isResponse || c.Doubt(a.extent()) != monitor.Doubt{}
 }
 
 // accept gives its verdict to claim i, which nothing within the bound violates. It holds,
@@ -36,7 +36,7 @@ func (a *attempt) mindsCuts(c monitor.Named) bool {
 // have violated it.
 func (a *attempt) accept(i int) {
 	a.decided[i] = true
-	switch doubt := a.claims[i].Doubt(a.coverage()); {
+	switch doubt := a.claims[i].Doubt(a.extent()); {
 	case doubt.Untested != "":
 		a.leaveUntested(i, doubt.Untested)
 	case doubt.Open:

@@ -20,47 +20,125 @@ import (
 
 // This file sets up a campaign of random runs, and words its answer.
 
-func (q question) fuzz(ctx context.Context, newScheduler func() random.Scheduler, opts FuzzOptions) (*FuzzResult, error) {
-	plan, err := q.plan(opts)
-	if err != nil {
-		return nil, err
+// fuzz shares the runs out among the members of a family, and stops at the first that fails.
+func (f family) fuzz(ctx context.Context, newScheduler func() random.Scheduler, opts FuzzOptions) (*FuzzResult, error) {
+	sum := &fuzzSum{FuzzResult: FuzzResult{Coverage: newCoverage()}, messages: map[int]int{}, tested: map[claimName]bool{}}
+	for k, m := range f {
+		q, err := m.ask()
+		if err != nil {
+			return nil, f.blame(m, err)
+		}
+		plan, err := q.plan(opts)
+		if err != nil {
+			return nil, err
+		}
+		plan.Runs = max((plan.Runs+len(f)-1-k)/len(f), min(plan.Runs, plan.Shards))
+		plan.NewScheduler = newScheduler
+		if err := q.fuzz(ctx, plan, !opts.NoShrink, sum); err != nil {
+			return nil, f.blame(m, err)
+		}
+		sum.Members++
+		if sum.Verdict != "" {
+			sum.Member = m.index
+			break
+		}
 	}
+	sum.Messages = spreadOf(sum.messages, sum.Ended)
+	if sum.Verdict == "" {
+		sum.Verdict = NotFound
+		sum.reportUntested()
+	}
+	return &sum.FuzzResult, nil
+}
+
+// A fuzzSum adds up campaigns. It has a verdict once one of them has stopped the search.
+type fuzzSum struct {
+	FuzzResult
+	messages map[int]int
+	claims   []claimName
+	tested   map[claimName]bool
+}
+
+// A claimName is the same for a claim in each member of a family.
+type claimName struct {
+	property  string
+	nth       int // among the claims of that property
+	isWitness bool
+}
+
+func (s *fuzzSum) add(q question, tally random.Tally) {
+	s.Runs += tally.Runs
+	s.Steps += tally.Steps
+	s.Ended += tally.Ended
+	s.CutOff += tally.CutOff
+	s.Pruned += tally.Pruned
+	for messages, runs := range tally.Messages {
+		s.messages[messages] += runs
+	}
+	earlier := map[string]int{}
+	for i, c := range q.claims {
+		_, isWitness := c.Claim.(monitor.Witness)
+		name := claimName{c.Name, earlier[c.Name], isWitness}
+		earlier[c.Name]++
+		if _, known := s.tested[name]; !known {
+			s.claims = append(s.claims, name)
+		}
+		s.tested[name] = s.tested[name] || tally.Tested[i]
+	}
+}
+
+// fuzz takes the campaign of one system, and adds it to the sum.
+func (q question) fuzz(ctx context.Context, plan random.Plan, shrink bool, sum *fuzzSum) error {
 	watch := &limit.Watch{Context: ctx}
-	plan.NewScheduler, plan.Watch = newScheduler, watch
+	plan.Watch = watch
 	q.machine.SetPoll(watch.PollContext)
 	campaign, err := random.NewCampaign(plan)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	stuck, err := limit.Supervise(ctx, q.machine.Running, func() error {
 		// Runs in place need no copies, but readers can break their rules there too.
 		opinion := audit.NewOpinion(q.machine, q.claims)
-		opinion.Seed = opts.Seed
+		opinion.Seed = plan.Seed
 		if err := opinion.Take(audit.Session{Work: 64 + 2*min(plan.Runs, 1<<14), Longest: plan.MaxSteps, Inspect: true}); err != nil {
 			return err
 		}
-		return campaign.Run()
+		return q.withFailedRun(campaign, campaign.Run())
 	})
 	if err := watch.Cause(err); err != nil && !watch.Interrupted(err) {
-		return nil, err
+		return err
 	}
-	tally, _ := campaign.Stop()
 	if err := q.machine.Inconsistency(); err != nil {
-		return nil, err
+		return err
 	}
-	r := &FuzzResult{Runs: tally.Runs, Steps: tally.Steps, Ended: tally.Ended, CutOff: tally.CutOff, Pruned: tally.Pruned}
-	r.Messages = spreadOf(tally.Messages, tally.Ended)
+	tally, whole := campaign.Stop()
+	if whole {
+		sum.add(q, tally)
+		sum.Coverage.add(q.coverage(tally.Totals, func(i int) bool { return tally.Opened[i] }))
+	}
 	switch {
 	case tally.Found != nil:
-		r.Verdict, r.Property = Violated, tally.Found.Property
-		return r, q.rebuild(r, campaign, tally.Found, !opts.NoShrink)
+		sum.Verdict, sum.Property = Violated, tally.Found.Property
+		return q.rebuild(&sum.FuzzResult, campaign, tally.Found, shrink)
 	case !tally.Finished:
-		r.Verdict, r.Reason = Incomplete, cmp.Or(stuck, limit.Interruption(ctx))
+		sum.Verdict, sum.Reason = Incomplete, cmp.Or(stuck, limit.Interruption(ctx))
 	default:
-		r.Verdict, r.Warnings = NotFound, q.warnings()
-		q.reportUntested(r, tally.Tested)
+		sum.Warnings = union(sum.Warnings, q.warnings())
 	}
-	return r, nil
+	return nil
+}
+
+// withFailedRun adds to the error of a campaign the run that led to it, if a step has failed.
+func (q question) withFailedRun(c *random.Campaign, failure error) error {
+	if failure == nil {
+		return nil
+	}
+	tally, _ := c.Stop()
+	if tally.Failed == nil {
+		return failure
+	}
+	run, _ := c.Candidate(tally.Failed) // it stops at the step that fails
+	return q.inRun(failure, run.Steps)
 }
 
 // plan checks the options, and fills in their defaults.
@@ -79,6 +157,8 @@ func (q question) plan(opts FuzzOptions) (p random.Plan, err error) {
 		Runs:     cmp.Or(opts.Runs, DefaultRuns(nodes)),
 		MaxSteps: cmp.Or(opts.MaxSteps, max(2000, 100*nodes)),
 		Shards:   max(opts.Shards, 1),
+
+		CountMessages: opts.CountMessages,
 	}
 	p.Shard = cmp.Or(opts.Shard, p.Shards)
 	if opts.Progress != nil {
@@ -139,15 +219,15 @@ func (q question) rebuild(r *FuzzResult, c *random.Campaign, found *random.Found
 }
 
 // reportUntested makes the verdict Incomplete if no run has put some claim to the test.
-func (q question) reportUntested(r *FuzzResult, tested []bool) {
-	onlyBounds := true
-	for i, c := range q.claims {
-		if tested[i] {
+func (s *fuzzSum) reportUntested() {
+	r, onlyBounds := &s.FuzzResult, true
+	for _, c := range s.claims {
+		if s.tested[c] {
 			continue
 		}
 		r.Verdict = Incomplete
-		name := value.Printable(c.Name)
-		if _, isWitness := c.Claim.(monitor.Witness); isWitness {
+		name := value.Printable(c.property)
+		if c.isWitness {
 			r.Reason = cmp.Or(r.Reason, "no run met "+name)
 			onlyBounds = onlyBounds && r.Pruned > 0
 			continue
@@ -155,8 +235,8 @@ func (q question) reportUntested(r *FuzzResult, tested []bool) {
 		const format = "no run could be judged for %s: the bound cut %d short, and the step limit %d"
 		r.Reason = cmp.Or(r.Reason, fmt.Sprintf(format, name, r.Pruned, r.CutOff))
 		onlyBounds = onlyBounds && r.Pruned+r.CutOff > 0
-		if !slices.Contains(r.Unjudged, c.Name) {
-			r.Unjudged = append(r.Unjudged, c.Name)
+		if !slices.Contains(r.Unjudged, c.property) {
+			r.Unjudged = append(r.Unjudged, c.property)
 		}
 	}
 	r.Bounded = onlyBounds && r.Verdict == Incomplete

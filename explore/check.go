@@ -3,7 +3,6 @@ package explore
 import (
 	"cmp"
 	"context"
-	"math"
 
 	"github.com/canvassmc/canvass/model"
 	"github.com/canvassmc/canvass/properties"
@@ -16,7 +15,7 @@ type Options struct {
 	// Workers is the number of goroutines; 0 means one for each core. No result
 	// depends on it.
 	Workers int
-	// NoReduce keeps the messages that can have no effect.
+	// NoReduce turns every reduction off.
 	NoReduce bool
 	// MaxStates caps the states, unless it is 0.
 	MaxStates int
@@ -64,17 +63,21 @@ type Result struct {
 	States, Transitions, Depth int
 	// Cut counts the steps from those states that were not taken, for the bound.
 	Cut int
-	// Reduced says that dead letters were dropped, which lowers those counts.
-	Reduced bool
+	// Reduced says that some reduction has lowered those counts, and Reductions names
+	// them: "dead-letters" and "loss".
+	Reduced    bool
+	Reductions []string
+	// Coverage is what the search has seen happen, as far as it got.
+	Coverage Coverage
+
+	// Members is how many members of a [Family] the counts add up, and Member is the index of
+	// the one that is violated or incomplete. They are 1 and 0 for a single system.
+	Members, Member int
 }
 
 // Check judges the properties under every interleaving of sys.
 func Check[N, M any](ctx context.Context, sys model.System[N, M], opts Options, props ...properties.Property[N, M]) (*Result, error) {
-	q, err := ask(sys, props)
-	if err != nil {
-		return nil, err
-	}
-	return q.check(ctx, opts)
+	return CheckFamily(ctx, Family[N, M]{{sys, props}}, opts)
 }
 
 func (q question) check(ctx context.Context, opts Options) (*Result, error) {
@@ -111,15 +114,11 @@ type Costs struct {
 
 // Cost finds the exact range of a cost over the runs of sys.
 func Cost[N, M any](ctx context.Context, sys model.System[N, M], opts Options, cost properties.Cost[M]) (*Costs, error) {
-	unlimited := properties.CostAtMost[N]("cost", math.MaxInt, cost)
-	q, err := ask(sys, []properties.Property[N, M]{unlimited})
-	if err != nil {
-		return nil, err
-	}
-	return q.cost(ctx, opts)
+	return CostFamily(ctx, Family[N, M]{{System: sys}}, opts, cost)
 }
 
-func (q question) cost(ctx context.Context, opts Options) (*Costs, error) {
+// costsOf finds the range of the cost of a question's one claim.
+func costsOf(ctx context.Context, q question, opts Options) (*Costs, error) {
 	var costs Costs
 	result, err := q.run(ctx, opts, func(a *attempt) error { return a.measure(&costs) })
 	if err != nil {

@@ -30,7 +30,8 @@ type checker struct {
 	rules   *learn.Rules
 
 	// The shortcuts:
-	reduce      bool
+	deadLetters bool            // are dropped
+	headLosses  bool            // a FIFO link loses only its first message
 	alive       map[string]bool // the keys of the messages that were wrongly taken for dead
 	refutations int
 	follow      bool // chains are followed, since they could not be proved short
@@ -73,7 +74,10 @@ func (q question) newChecker(ctx context.Context, opts Options) (c *checker, err
 	}
 	sys := q.machine.System()
 	c = &checker{question: q, Options: opts, alive: map[string]bool{}}
-	c.reduce = !opts.NoReduce && opts.MaxDepth == 0 && !env.New(sys).Duplicates() && sys.BoundState == nil
+	if links := env.New(sys); !opts.NoReduce && opts.MaxDepth == 0 && sys.BoundState == nil {
+		c.deadLetters = !links.Duplicates()
+		c.headLosses = links.LoseBehind()
+	}
 	c.watch = &limit.Watch{Context: ctx, Memory: store.NewMemory(opts.MaxMemory)}
 	if opts.Progress != nil {
 		c.watch.Report = func(phase string, states int) { opts.Progress(Progress{phase, states, c.watch.Memory.Used()}) }
@@ -104,9 +108,24 @@ func (c *checker) attempt(work func(*attempt) error) (*Result, error) {
 	return a.conclude(err)
 }
 
+// reduced reports whether any reduction is in force. Each changes what is in flight.
+func (c *checker) reduced() bool { return c.deadLetters || c.headLosses }
+
+// reductions returns the names of those in force.
+func (c *checker) reductions() (names []string) {
+	if c.deadLetters {
+		names = append(names, "dead-letters")
+	}
+	if c.headLosses {
+		names = append(names, "loss")
+	}
+	return names
+}
+
 // unreduced starts again with no reduction.
 func (c *checker) unreduced() error {
-	c.reduce = false
+	c.deadLetters = false
+	c.headLosses = false
 	return errAgain
 }
 
@@ -115,7 +134,7 @@ func (c *checker) revive(letters []uint32) error {
 	const patience = 12
 	c.refutations++
 	if c.refutations > patience {
-		return c.unreduced()
+		c.deadLetters = false
 	}
 	for _, letter := range letters {
 		c.alive[c.rules.Letter(letter).Key] = true

@@ -3,7 +3,6 @@ package explore
 import (
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/canvassmc/canvass/internal/env"
 	"github.com/canvassmc/canvass/internal/monitor"
@@ -26,6 +25,7 @@ func (a *attempt) conclude(err error) (*Result, error) {
 	if a.audited && a.breadth.Done() {
 		r.Warnings = a.warnings()
 	}
+	r.Coverage = a.covered()
 	r.Findings = findings(a.verdicts, r.Property)
 	open := slices.IndexFunc(r.Findings, func(f Finding) bool { return f.Verdict == Incomplete })
 	switch {
@@ -70,6 +70,7 @@ func (c *checker) abandon(reason string) *Result {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	r := new(c.published)
+	r.Coverage = newCoverage()
 	r.Findings = findings(c.undecided(), r.Property)
 	r.Verdict, r.Reason = Incomplete, reason
 	if r.Property != "" {
@@ -137,17 +138,5 @@ func (q question) assumptions() (list []string) {
 	if !slices.ContainsFunc(q.claims, monitor.Named.MindsFairness) {
 		return list
 	}
-	fair := []string{"weak fairness of deliveries"}
-	if env.New(sys).AreSets() {
-		fair[0] += " (each message in flight is delivered again and again)"
-	}
-	if sys.Crashes > 0 && sys.Recover != nil {
-		fair = append(fair, "recovery")
-	}
-	for _, a := range sys.Actions {
-		if a.Fair {
-			fair = append(fair, value.Printable(a.Name))
-		}
-	}
-	return append(list, strings.Join(fair, ", of ")+"; other actions, and faults, may never happen")
+	return append(list, env.New(sys).Fairness())
 }

@@ -101,7 +101,7 @@ func (a *attempt) decideStates() error {
 // decideUnmet gives their verdicts to the witnesses that no state meets.
 func (a *attempt) decideUnmet() error {
 	for _, i := range slices.Backward(open[monitor.Witness](a)) {
-		if a.claims[i].Doubt(a.coverage()).Open {
+		if a.claims[i].Doubt(a.extent()).Open {
 			a.leaveOpen(i, a.cut, "run that meets it")
 		} else {
 			a.verdicts[i].Verdict = Violated
@@ -119,7 +119,6 @@ func (a *attempt) decideBudgets() error {
 		if err != nil {
 			return err
 		}
-		println(a.ceiling(prices))
 		if ceiling, proved := a.ceiling(prices); proved && ceiling <= a.allowance(i) {
 			a.accept(i)
 			continue

@@ -11,9 +11,11 @@ import (
 	"errors"
 	"fmt"
 	"runtime"
+	"strings"
 
 	"github.com/canvassmc/canvass/internal/monitor"
 	"github.com/canvassmc/canvass/internal/node"
+	"github.com/canvassmc/canvass/internal/sim"
 	"github.com/canvassmc/canvass/model"
 	"github.com/canvassmc/canvass/properties"
 	"github.com/canvassmc/canvass/trace"
@@ -39,7 +41,7 @@ const Panic = monitor.Panic
 // Progress is how far a search has got.
 type Progress struct {
 	Phase string
-	Done  int   // states expanded in this phase, or runs finished
+	Done  int   // states expanded in this phase, or runs or members finished
 	Bytes int64 // of memory
 }
 
@@ -64,11 +66,15 @@ type question struct {
 
 // ask returns a question, or what is wrong with it.
 func ask[N, M any](sys model.System[N, M], props []properties.Property[N, M]) (question, error) {
+	return newQuestion(node.Erase(sys), eraseProperties(props))
+}
+
+func eraseProperties[N, M any](props []properties.Property[N, M]) []monitor.Property {
 	erased := make([]monitor.Property, len(props))
 	for i, p := range props {
 		erased[i] = monitor.Property(p)
 	}
-	return newQuestion(node.Erase(sys), erased)
+	return erased
 }
 
 func newQuestion(sys *node.System, props []monitor.Property) (q question, err error) {
@@ -104,4 +110,25 @@ func unbuilt(run *trace.Run, reason string) string {
 		return ""
 	}
 	return "the run that violates it could not be rebuilt, because " + reason
+}
+
+// A RunError says that a handler has broken a rule, as by sending on no link.
+type RunError struct {
+	Err error
+	// Run leads up to the step that Err names.
+	Run *trace.Run
+}
+
+func (e *RunError) Error() string {
+	return fmt.Sprintf("%v\n\nThat step follows %s", e.Err, strings.TrimSpace(e.Run.String()))
+}
+func (e *RunError) Unwrap() error { return e.Err }
+
+// inRun returns the failure of a step with the steps before it, if they replay.
+func (q question) inRun(failure error, before []model.Step) error {
+	run, err := sim.Record(q.machine, nil, before, 0)
+	if err != nil || len(run.Starts) < run.Nodes {
+		return failure
+	}
+	return &RunError{failure, run}
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 
-	"github.com/canvassmc/canvass/internal/random"
 	"github.com/canvassmc/canvass/model"
 	"github.com/canvassmc/canvass/properties"
 	"github.com/canvassmc/canvass/trace"
@@ -23,6 +22,8 @@ type FuzzOptions struct {
 	MaxSteps int
 	// NoShrink leaves the counterexample as it was found.
 	NoShrink bool
+	// CountMessages fills in Coverage.Messages, at some cost in speed.
+	CountMessages bool
 	// Workers and Progress are as in [Options].
 	Workers  int
 	Progress func(Progress)
@@ -42,8 +43,10 @@ type FuzzResult struct {
 	Unjudged []string
 	// Bounded says that only the system's bound, or MaxSteps, leaves it Incomplete.
 	Bounded bool
-	// Warnings are as in [Result].
-	Warnings []string
+	// These are as in [Result].
+	Warnings        []string
+	Coverage        Coverage
+	Members, Member int
 
 	Property       string
 	Counterexample *trace.Run
@@ -64,11 +67,7 @@ type Spread struct{ Fewest, Median, Most int }
 func Fuzz[N, M any](ctx context.Context, sys model.System[N, M], newScheduler func() Scheduler[N, M],
 	opts FuzzOptions, props ...properties.Property[N, M],
 ) (*FuzzResult, error) {
-	q, err := ask(sys, props)
-	if err != nil {
-		return nil, err
-	}
-	return q.fuzz(ctx, func() random.Scheduler { return eraseScheduler(newScheduler()) }, opts)
+	return FuzzFamily(ctx, Family[N, M]{{sys, props}}, newScheduler, opts)
 }
 
 // Shrink returns a run, no longer than t, that violates the property that t does.

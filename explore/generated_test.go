@@ -52,20 +52,25 @@ type way struct {
 
 // A table is a system. All that would add to the messages in flight burns fuel.
 type table struct {
-	Network        model.Network
-	Crashes, Fuel  int
-	Recovers, Live bool
-	Bound          int
-	Fair           [2]bool
-	Start          [][2]int                             // node 1's sends
-	Actions        [][2][cellStates][]way               // by node
-	Receive        [][cellStates][cellMessages][]way    // by node
-	Truth          [3][cellStates * cellStates * 2]bool // three predicates on states
-	Links          [cellMessages]properties.Link
-	Limit          int
-	Prices         [cellMessages + 1]int
-	Inspects       bool // the predicates look at the messages in flight
-	Prefix         []int
+	Network            model.Network
+	Graph              model.Graph
+	Crashes, Fuel      int
+	Losses, Partitions int
+	Heals              bool
+	Faulty             []model.ID
+	Picking            int // a bit for each node that picks its first state
+	Recovers, Live     bool
+	Bound              int
+	Fair, Strong       [2]bool
+	Start              [][2]int                             // node 1's sends
+	Actions            [][2][cellStates][]way               // by node
+	Receive            [][cellStates][cellMessages][]way    // by node
+	Truth              [3][cellStates * cellStates * 2]bool // three predicates on states
+	Links              [cellMessages]properties.Link
+	Limit              int
+	Prices             [cellMessages + 1]int
+	Inspects           bool // the predicates look at the messages in flight
+	Prefix             []int
 }
 
 // tables draws the shape of a system, and a seed for its rules. Left to rapid's
@@ -84,18 +89,23 @@ var tables = rapid.Custom(func(t *rapid.T) table {
 	if oneIn(4, "crashes") {
 		tb.Crashes = 1 + r.IntN(2)
 	}
-	sends := func() (list [][2]int) {
+	tb.drawNetwork(nodes, r, oneIn)
+	sends := func(from int) (list [][2]int) {
 		for range []int{0, 1, 1, 1, 2}[r.IntN(5)] {
-			list = append(list, [2]int{1 + r.IntN(nodes), r.IntN(cellMessages)})
+			to := 1 + r.IntN(nodes)
+			if tb.Graph != nil && !slices.Contains(tb.Graph[model.ID(from)], model.ID(to)) {
+				to = from
+			}
+			list = append(list, [2]int{to, r.IntN(cellMessages)})
 		}
 		return list
 	}
 	// Letters die where nodes only ever move on.
 	forward, density := oneIn(2, "forward"), 2+r.IntN(3)
 	panics := oneIn(8, "panics")
-	ways := func(state int, mayDefer bool) (list []way) {
+	ways := func(from, state int, mayDefer bool) (list []way) {
 		for range []int{1, 1, 2, 0, 0, 0, 0}[r.IntN(2+density)] {
-			w := way{Defer: mayDefer && r.IntN(8) == 0, Next: r.IntN(cellStates), Sends: sends()}
+			w := way{Defer: mayDefer && r.IntN(8) == 0, Next: r.IntN(cellStates), Sends: sends(from)}
 			w.Panic = panics && r.IntN(8) == 0
 			if forward {
 				w.Next = max(w.Next, state)
@@ -104,18 +114,18 @@ var tables = rapid.Custom(func(t *rapid.T) table {
 		}
 		return list
 	}
-	tb.Start, tb.Actions, tb.Receive = sends(), make([][2][cellStates][]way, nodes), make([][cellStates][cellMessages][]way, nodes)
+	tb.Start, tb.Actions, tb.Receive = sends(1), make([][2][cellStates][]way, nodes), make([][cellStates][cellMessages][]way, nodes)
 	for i := range nodes {
 		for s := range cellStates {
 			// With many nodes, few may act, or the system would be too large.
 			if r.IntN(nodes) < 3 && (nodes <= 3 || r.IntN(2) == 0) {
-				tb.Actions[i][r.IntN(2)][s] = ways(s, false)
+				tb.Actions[i][r.IntN(2)][s] = ways(i+1, s, false)
 			}
 			if nodes <= 3 && r.IntN(4) == 0 {
-				tb.Actions[i][r.IntN(2)][s] = ways(s, false)
+				tb.Actions[i][r.IntN(2)][s] = ways(i+1, s, false)
 			}
 			for m := range cellMessages {
-				tb.Receive[i][s][m] = ways(s, true)
+				tb.Receive[i][s][m] = ways(i+1, s, true)
 			}
 		}
 	}
@@ -131,6 +141,33 @@ var tables = rapid.Custom(func(t *rapid.T) table {
 	tb.Prefix = rapid.SliceOfN(rapid.IntRange(0, 9), 1, 4).Draw(t, "prefix")
 	return tb
 })
+
+// drawNetwork adds a graph, more kinds of fault, more starts and stronger fairness, each now and then.
+func (tb *table) drawNetwork(nodes int, r *rand.Rand, oneIn func(int, string) bool) {
+	if oneIn(4, "graph") {
+		tb.Graph = model.Graph{}
+		for range nodes * nodes {
+			from := model.ID(1 + r.IntN(nodes))
+			tb.Graph[from] = append(tb.Graph[from], model.ID(1+r.IntN(nodes)))
+		}
+	}
+	if oneIn(6, "losses") {
+		tb.Losses = 1 + r.IntN(2)
+	}
+	if oneIn(4, "partitions") && nodes <= 3 {
+		tb.Partitions = 1 + r.IntN(2)/max(nodes-1, 1)
+		tb.Heals = r.IntN(2) == 0
+	}
+	if oneIn(4, "faulty") {
+		tb.Faulty = []model.ID{model.ID(1 + r.IntN(nodes))}
+	}
+	if oneIn(4, "picking") {
+		tb.Picking = 1<<r.IntN(nodes) | 1<<r.IntN(nodes)
+	}
+	tb.Network.Resetting = oneIn(2, "resetting")
+	tb.Network.FairLoss = oneIn(5, "fair loss")
+	tb.Strong = [2]bool{oneIn(3, "strong"), r.IntN(4) == 0}
+}
 
 func (tb table) system() cellSystem {
 	follow := func(c *model.Context[int], n *cell, ways []way, free int) {
@@ -163,8 +200,13 @@ func (tb table) system() cellSystem {
 	}
 	sys := cellSystem{
 		Nodes: len(tb.Actions), Network: tb.Network, Crashes: tb.Crashes, Live: tb.Live,
+		Graph: tb.Graph, Losses: tb.Losses, Partitions: tb.Partitions, Heals: tb.Heals, Faulty: tb.Faulty,
 		Init: func(c *model.Context[int], n *cell) {
-			if n.Fuel = tb.Fuel; c.Self() == 1 {
+			n.Fuel = tb.Fuel
+			if tb.Picking>>(c.Self()-1)&1 == 1 {
+				n.State = model.Pick(c, []int{0, 1})
+			}
+			if c.Self() == 1 && n.State == 0 {
 				for _, s := range tb.Start {
 					c.Send(model.ID(s[0]), s[1])
 				}
@@ -176,7 +218,7 @@ func (tb table) system() cellSystem {
 	}
 	for k, name := range []string{"first", "second"} {
 		sys.Actions = append(sys.Actions, model.Action[cell, int]{
-			Name: name, Fair: tb.Fair[k],
+			Name: name, Fair: tb.Fair[k], StronglyFair: tb.Strong[k],
 			When: func(self model.ID, n cell) bool { return len(tb.Actions[self-1][k][n.State]) > 0 },
 			Do:   func(c *model.Context[int], n *cell) { follow(c, n, tb.Actions[c.Self()-1][k][n.State], freeToAct) },
 		})
@@ -312,7 +354,7 @@ func TestEngineAgreesWithReference(t *testing.T) {
 			}
 		}
 	})
-	wanted := []string{"panic", "reduced", "live", "packed", "terminates loops", "eventually loops", "eventually-always loops", "leads-to loops"}
+	wanted := []string{"panic", "reduced", "live", "packed", "partitioned", "started", "reset", "terminates loops", "eventually loops", "eventually-always loops", "leads-to loops"}
 	for _, p := range (table{}).properties() {
 		wanted = append(wanted, p.Name+" holds", p.Name+" violated")
 		if !slices.Contains([]string{"always", "cost", "chain"}, p.Name) {
@@ -334,6 +376,9 @@ func outcomes(tb table, p cellProperty, r, plain *explore.Result) []string {
 		"reduced":         r.Verdict == explore.Holds && r.States < plain.States && specOf(p).Kind == always,
 		"live":            tb.Live && r.States > 20,
 		"packed":          len(tb.Actions) > 3 && r.States > 20,
+		"partitioned":     tb.Partitions > 0 && r.States > 20,
+		"started":         tb.Picking > 0 && r.States > 20,
+		"reset":           tb.Network.Resetting && tb.Crashes > 0 && r.States > 20,
 		p.Name + " loops": r.Counterexample != nil && r.Counterexample.Loop > 0,
 	} {
 		if shown {

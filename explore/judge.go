@@ -12,7 +12,8 @@ import (
 )
 
 // The marks that a judge gives, when there are so many claims. The index of a claim is
-// itself the mark of a state that meets it, if it is a witness.
+// itself the mark of a state that meets it, if it is a witness, or that triggers it, if it is
+// a response.
 
 func violationOf(claim, claims int) search.Mark { return search.Mark(claims + claim) }
 
@@ -23,9 +24,10 @@ func needsLetters(claims int) search.Mark { return search.Mark(2 * claims) }
 type judge struct {
 	*attempt
 	sampler
-	own    *node.Machine // which tells what the judge is in the middle of
-	places []monitor.Place
-	marks  []search.Mark
+	own      *node.Machine // which tells what the judge is in the middle of
+	places   []monitor.Place
+	triggers []func(host.State) bool // of each claim, or nil
+	marks    []search.Mark
 
 	// Of the state shown:
 	slots     []uint32
@@ -44,6 +46,8 @@ func (a *attempt) newJudge() *judge {
 	j.numbers = make([]uint32, a.nodes())
 	j.sampled = make([][]bool, a.nodes())
 	for _, c := range a.claims {
+		response, _ := c.Claim.(monitor.Response)
+		j.triggers = append(j.triggers, response.Trigger)
 		j.places = append(j.places, placeOf(c.Claim))
 	}
 	j.situation.State = node.NewView(j.locals, func() []*node.Envelope {
@@ -80,7 +84,7 @@ func (a *attempt) inFlight(state []uint32) (all []*node.Envelope) {
 	for i, cell := range state[:a.nodes()] {
 		all = a.rules.Inbox(all, a.memo.Contents(i, cell))
 	}
-	return all
+	return slices.DeleteFunc(all, (*node.Envelope).IsSignal)
 }
 
 // show returns a state as claims see it, until the next call.
@@ -96,12 +100,21 @@ func (j *judge) show(state []uint32) host.State {
 }
 
 // Within is part of [search.Judge].
-func (j *judge) Within(state []uint32) bool { return j.machine.System().BoundState(j.show(state)) }
+func (j *judge) Within(state []uint32) bool {
+	shown := j.show(state)
+	return slices.ContainsFunc(j.locals, func(l *node.Local) bool { return l.Pending }) || j.machine.System().BoundState(shown)
+}
 
 // Judge is part of [search.Judge]. A panic in a claim counts as a violation, and the replay
 // then reports it.
 func (j *judge) Judge(state []uint32, flags lts.Flags) (verdict search.Verdict) {
 	j.show(state)
+	if !j.lineupsFull {
+		j.noteLineup()
+	}
+	if flags&lts.Starting != 0 {
+		return verdict
+	}
 	j.flags = flags
 	j.situation.Rests, j.situation.Ends = flags.Rests(), flags.Ends()
 	j.observe(state, flags)
@@ -115,11 +128,28 @@ func (j *judge) Judge(state []uint32, flags lts.Flags) (verdict search.Verdict) 
 		j.marks = verdict.Marks
 	}()
 	for ; i < len(j.claims) && !verdict.Stop; i++ {
+		if j.triggers[i] != nil && !j.triggered[i] {
+			j.askTrigger(&verdict, i)
+		}
 		if j.places[i].Includes(flags.Rests(), flags.Ends()) && !j.met[i] {
 			j.judgeClaim(&verdict, i)
 		}
 	}
 	return verdict
+}
+
+// askTrigger marks the state if it triggers the response that is claim i.
+func (j *judge) askTrigger(verdict *search.Verdict, i int) {
+	j.looked, j.found = false, false
+	j.own.Asking(&j.claims[i].Subject)
+	if j.triggers[i](j.situation.State) {
+		verdict.Marks = append(verdict.Marks, search.Mark(i))
+	}
+	verdict.NodesOnly = verdict.NodesOnly && !j.looked
+	if j.looked && j.reduced() {
+		verdict.Marks = append(verdict.Marks, needsLetters(len(j.claims)))
+		verdict.Stop = true
+	}
 }
 
 func (j *judge) judgeClaim(verdict *search.Verdict, i int) {
@@ -161,7 +191,7 @@ func (j *judge) stop(verdict *search.Verdict, i int) {
 // the dead letters in place. Where nothing is left to deliver, a dead letter can only be
 // behind a live one.
 func (j *judge) mayMissLetters(i int) bool {
-	return j.reduce && (j.found || j.looked && j.places[i] == monitor.Anywhere)
+	return j.reduced() && (j.found || j.looked && j.places[i] == monitor.Anywhere)
 }
 
 // startsWithoutDebt reports whether the state shown is the one that the search starts in,

@@ -7,6 +7,7 @@ import (
 	"github.com/canvassmc/canvass/internal/graph"
 	"github.com/canvassmc/canvass/internal/monitor"
 	"github.com/canvassmc/canvass/internal/node"
+	"github.com/canvassmc/canvass/internal/search"
 	"github.com/canvassmc/canvass/internal/sim"
 	"github.com/canvassmc/canvass/model"
 	"github.com/canvassmc/canvass/trace"
@@ -20,7 +21,7 @@ func (a *attempt) notReplayed(err error, subject string) error {
 	switch {
 	case err != nil && !sim.Inapplicable(err):
 		return err
-	case a.reduce:
+	case a.reduced():
 		return a.unreduced()
 	}
 	return sim.NoReplay(subject)
@@ -180,4 +181,19 @@ func (l *lifter) take(match func(*node.Event) bool, choices []node.Choice) error
 		l.refused = effect.Step
 	}
 	return l.runner.Took(effect, err)
+}
+
+// withRun adds to the error of a step the run that leads up to it, if that can be found.
+func (a *attempt) withRun(failure error, sighting *search.Sighting) error {
+	_ = a.watch.Leniently(func() error { // the failure stands in any case
+		runs, err := a.space.Runs(sighting)
+		if err != nil {
+			return err
+		}
+		l := a.newLifter()
+		_, _ = l.lift(runs[0], false) // it stops at the step that fails
+		failure = a.inRun(failure, l.named)
+		return nil
+	})
+	return failure
 }

@@ -6,6 +6,7 @@ import (
 	"sync/atomic"
 
 	"github.com/canvassmc/canvass/internal/env"
+	"github.com/canvassmc/canvass/internal/fair"
 	"github.com/canvassmc/canvass/internal/graph"
 	"github.com/canvassmc/canvass/internal/lts"
 	"github.com/canvassmc/canvass/internal/monitor"
@@ -43,7 +44,7 @@ func (a *attempt) decideOnGraph() error {
 
 // label builds the graph, and asks some responses about each state.
 func (a *attempt) label(responses []int) (g *labelled, err error) {
-	perState := func() []bool { return make([]bool, a.result.States) }
+	perState := func() []bool { return make([]bool, a.breadth.States) }
 	g = &labelled{ends: perState(), rests: perState(), claims: make([]graph.Claim, len(a.claims))}
 	for _, i := range responses {
 		g.claims[i].Goal = perState()
@@ -57,6 +58,9 @@ func (a *attempt) label(responses []int) (g *labelled, err error) {
 		return func(v uint32, state []uint32, flags lts.Flags) {
 			g.ends[v] = flags.Ends()
 			g.rests[v] = flags.Rests()
+			if flags&lts.Starting != 0 {
+				return
+			}
 			j.show(state)
 			for _, i := range responses {
 				j.askResponse(i, &g.claims[i], v)
@@ -70,7 +74,7 @@ func (a *attempt) label(responses []int) (g *labelled, err error) {
 		g.Recurs = a.rules.Recurrent()
 	}
 	err = cmp.Or(a.findDamage(), err)
-	if err == nil && looked.Load() && a.reduce {
+	if err == nil && looked.Load() && a.reduced() {
 		return nil, a.unreduced()
 	}
 	return g, err
@@ -128,7 +132,7 @@ func (a *attempt) decideResponse(g *labelled, i int) error {
 		run, err := a.replayCut(found)
 		a.leaveOpen(i, &cutRuns{count, run}, "counterexample")
 		return err
-	case !debtor.Triggered && !slices.Contains(c.Trigger, true):
+	case !a.triggered[i]:
 		a.leaveUntested(i, "the trigger never holds")
 	default:
 		a.accept(i)
@@ -145,14 +149,21 @@ func (a *attempt) refuteRun(i int, found *graph.Lasso) error {
 // duties returns how each transition bears on fairness.
 func (a *attempt) duties() []graph.Duty {
 	duties, ids := make([]graph.Duty, a.rules.Transitions()), map[env.Duty]uint32{}
+	number := func(duty env.Duty) uint32 {
+		if _, known := ids[duty]; !known {
+			ids[duty] = uint32(len(ids))
+		}
+		return ids[duty]
+	}
 	for i := range duties {
-		e := a.rules.Event(uint32(i))
-		duties[i].ID = graph.None
+		e, d := a.rules.Event(uint32(i)), &duties[i]
+		d.ID = graph.None
 		if duty, ok := a.start.Env.Duty(e); ok {
-			if _, known := ids[duty]; !known {
-				ids[duty] = uint32(len(ids))
-			}
-			duties[i] = graph.Duty{ID: ids[duty], Pending: a.start.Env.Due(e)}
+			d.ID = number(duty)
+			d.Pending = a.start.Env.Due(e)
+		}
+		if step := a.start.Env.Demand(e); step.Role != fair.None {
+			d.Strong = fair.Step[uint32]{Demand: number(step.Demand), Role: step.Role}
 		}
 	}
 	return duties

@@ -70,9 +70,6 @@ func (j *judge) observe(state []uint32, flags lts.Flags) {
 	if flags.Ends() && !j.endsFull {
 		j.noteEnd()
 	}
-	if !j.lineupsFull {
-		j.noteLineup()
-	}
 	if !j.samplesFull && j.isSample(flags) {
 		j.seen.mu.Lock()
 		defer j.seen.mu.Unlock()

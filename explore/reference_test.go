@@ -11,7 +11,6 @@ import (
 	"github.com/canvassmc/canvass/internal/host"
 	"github.com/canvassmc/canvass/internal/monitor"
 	"github.com/canvassmc/canvass/internal/node"
-	"github.com/canvassmc/canvass/internal/sim"
 	"github.com/canvassmc/canvass/model"
 )
 
@@ -20,10 +19,16 @@ import (
 // are what package fmt prints, so its nodes and messages must hold no pointers.
 
 type refState struct {
-	nodes   []*node.Local
-	flying  []refMessage // oldest first on each link
-	crashes int
-	chains  []int // the size of each
+	nodes  []*node.Local
+	flying []refMessage // oldest first on each link
+	faults
+	chains []int // the size of each
+}
+
+// faults are those so far.
+type faults struct {
+	crashes, losses, partitions int
+	cut                         [8][8]bool // by sender and receiver
 }
 
 type refMessage struct {
@@ -32,10 +37,11 @@ type refMessage struct {
 }
 
 type refEdge struct {
-	to    int // or -1, beyond the bound
-	event node.Event
-	sent  []*node.Envelope
-	duty  string
+	to     int // or -1, beyond the bound
+	event  node.Event
+	sent   []*node.Envelope
+	duty   string
+	demand string // that it meets, or asks for if it is a loss
 }
 
 type reference[N, M any] struct {
@@ -62,12 +68,13 @@ func newReference[N, M any](sys model.System[N, M], chain *spec, most int) *refe
 		r.link, r.limit = chain.Link, chain.Limit
 	}
 	var first refState
-	world := sim.NewWorld(r.machine)
-	must(0, world.Reset(func(e *sim.Effect) {
-		r.starts = append(r.starts, refEdge{event: e.Event, sent: slices.Clone(e.Sent)})
-		r.post(&first, e.Sent, -1)
-		first.nodes = append(first.nodes, world.Local(e.Event.Node))
-	}))
+	for id := model.ID(1); int(id) <= sys.Nodes; id++ {
+		var o node.Outcome
+		r.machine.Start(new(node.Local), id, &o)
+		r.starts = append(r.starts, refEdge{event: node.Event{Kind: model.Start, Node: id}, sent: slices.Clone(o.Sent)})
+		r.post(&first, o.Sent, -1)
+		first.nodes = append(first.nodes, o.Next)
+	}
 	r.states, r.depth = append(r.states, first), []int{0}
 	index := map[string]int{r.key(first, true): 0}
 	for i := 0; i < len(r.states); i++ {
@@ -80,7 +87,7 @@ func newReference[N, M any](sys model.System[N, M], chain *spec, most int) *refe
 			to, known := index[key]
 			switch {
 			case sys.Bound.Node != nil && !sys.Bound.Node(r.node(next.nodes[e.event.Node-1])),
-				sys.Bound.State != nil && !sys.Bound.State(model.State[N, M](r.view(next))):
+				sys.Bound.State != nil && next.starter() < 0 && !sys.Bound.State(model.State[N, M](r.view(next))):
 				to = -1
 			case !known:
 				to, index[key] = len(r.states), len(r.states)
@@ -115,7 +122,38 @@ func (*reference[N, M]) node(l *node.Local) N { return *(*N)(l.Value) }
 func (*reference[N, M]) message(e *node.Envelope) M { return node.TypedEnvelope[M](e).Msg }
 
 func (e refEdge) isFault() bool {
-	return slices.Contains([]model.Kind{model.Lose, model.Duplicate, model.Crash}, e.event.Kind)
+	return slices.Contains([]model.Kind{model.Lose, model.Duplicate, model.Crash, model.Partition}, e.event.Kind) ||
+		e.event.Kind == model.Heal && e.duty == ""
+}
+
+// starter returns the index of the first node that has still to pick its state, or -1.
+func (s refState) starter() int {
+	return slices.IndexFunc(s.nodes, func(l *node.Local) bool { return l.Pending })
+}
+
+func (s refState) clone() refState {
+	return refState{slices.Clone(s.nodes), slices.Clone(s.flying), s.faults, slices.Clone(s.chains)}
+}
+
+// started returns a claim that sees nothing until every node has picked its state.
+func started(p spec) spec {
+	starting := func(s host.State) bool {
+		return slices.ContainsFunc(s.View().Nodes, func(n *host.Node) bool { return n.Pending })
+	}
+	gated := p
+	if p.Check != nil {
+		gated.Check = func(s host.State) error {
+			if starting(s) {
+				return nil
+			}
+			return p.Check(s)
+		}
+	}
+	gated.Goal = func(s host.State) bool { return !starting(s) && p.Goal(s) }
+	if p.Trigger != nil {
+		gated.Trigger = func(s host.State) bool { return !starting(s) && p.Trigger(s) }
+	}
+	return gated
 }
 
 // queue names the messages that must arrive in the order sent.
@@ -139,6 +177,9 @@ func (r *reference[N, M]) post(s *refState, sent []*node.Envelope, cause int) {
 		case r.link(e) == monitor.Continues && cause >= 0:
 			m.chain, s.chains[cause] = cause, min(s.chains[cause], r.limit)+1
 		}
+		if s.cut[e.From][e.To] {
+			continue
+		}
 		if !r.isSet() || !slices.ContainsFunc(s.flying, func(o refMessage) bool { return r.queue(o.Envelope) == r.queue(e) }) {
 			s.flying = append(s.flying, m)
 		}
@@ -151,9 +192,12 @@ func (r *reference[N, M]) exceeds(s refState) bool {
 }
 
 func (r *reference[N, M]) key(s refState, withChains bool) string {
-	key := strconv.AppendBool([]byte{byte(s.crashes)}, withChains && r.exceeds(s))
+	key := strconv.AppendBool([]byte{byte(s.crashes), byte(s.losses), byte(s.partitions)}, withChains && r.exceeds(s))
+	if r.sys.Partitions > 0 {
+		key = fmt.Append(key, s.cut)
+	}
 	for _, l := range s.nodes {
-		key = fmt.Appendf(key, "%t%#v;", l.Down, r.node(l))
+		key = fmt.Appendf(key, "%t%t%#v;", l.Down, l.Pending, r.node(l))
 	}
 	for _, m := range s.flying {
 		key = fmt.Appendf(key, "%d<%d:%#v;", m.To, m.From, r.message(m.Envelope))
@@ -165,73 +209,22 @@ func (r *reference[N, M]) key(s refState, withChains bool) string {
 	return string(key)
 }
 
-func (r *reference[N, M]) steps(s refState, depth int, yield func(refEdge, refState)) {
-	try := func(e node.Event, at int, consumes bool, duty string) {
-		outcomes := r.machine.Outcomes(s.nodes[e.Node-1], e)
-		for _, o := range outcomes {
-			if o.Deferred {
-				continue
-			}
-			if o.Err != nil {
-				r.panics = min(r.panics, depth+1)
-				continue
-			}
-			next, cause := refState{slices.Clone(s.nodes), slices.Clone(s.flying), s.crashes, slices.Clone(s.chains)}, -1
-			if next.nodes[e.Node-1] = o.Next; at >= 0 {
-				cause = s.flying[at].chain
-			}
-			if consumes {
-				next.flying = slices.Delete(next.flying, at, at+1)
-			}
-			if e.Kind == model.Crash {
-				next.crashes++
-			}
-			if r.post(&next, o.Sent, cause); consumes || r.key(next, false) != r.key(s, false) {
-				yield(refEdge{event: e, sent: o.Sent, duty: duty}, next)
-			}
-		}
-	}
-	for i, l := range s.nodes {
-		id := model.ID(i + 1)
-		for k, a := range r.sys.Actions {
-			if duty := ""; !l.Down && (a.When == nil || a.When(id, r.node(l))) {
-				if a.Fair {
-					duty = fmt.Sprint("action", id, k)
-				}
-				try(node.Event{Kind: model.Act, Node: id, Action: k}, -1, false, duty)
-			}
-		}
-		if !l.Down && s.crashes < r.sys.Crashes {
-			try(node.Event{Kind: model.Crash, Node: id}, -1, false, "")
-		}
-		if l.Down && r.sys.Recover != nil {
-			try(node.Event{Kind: model.Recover, Node: id}, -1, false, fmt.Sprint("recover", id))
-		}
-	}
-	for at, m := range s.flying {
-		queue, net := r.queue(m.Envelope), r.sys.Network
-		if at > 0 && r.queue(s.flying[at-1].Envelope) == queue {
+func (r *reference[N, M]) counts() (c counts) {
+	starters := 0
+	for i, edges := range r.edges {
+		if r.states[i].starter() >= 0 {
+			starters = r.depth[i] + 1
 			continue
 		}
-		try(node.Event{Kind: model.Deliver, Node: m.To, Envelope: m.Envelope}, at, !r.isSet(), queue)
-		if net.Duplicating && !net.Unordered {
-			try(node.Event{Kind: model.Duplicate, Node: m.To, Envelope: m.Envelope}, at, false, "")
-		}
-		if net.Lossy {
-			try(node.Event{Kind: model.Lose, Node: m.To, Envelope: m.Envelope}, at, true, queue)
-		}
-	}
-}
-
-func (r *reference[N, M]) counts() (c counts) {
-	for _, edges := range r.edges {
+		c.states++
+		c.depth = r.depth[i] - starters
 		for _, e := range edges {
 			if e.to >= 0 {
 				c.transitions++
 			}
 		}
 	}
-	return counts{len(r.states), c.transitions, slices.Max(r.depth)}
+	return c
 }
 
 type counts struct{ states, transitions, depth int }
@@ -261,6 +254,7 @@ func (r *reference[N, M]) jammed(i int) bool {
 // undecided reports whether p is left incomplete if nothing violates or meets it. If the
 // bound is why, it also returns the steps to the first state where that cuts a run.
 func (r *reference[N, M]) undecided(p spec) (open bool, steps int) {
+	p = started(p)
 	firstCut := r.nearest(r.cut)
 	switch p.Kind {
 	case atEnd:
@@ -293,6 +287,7 @@ func (r *reference[N, M]) nearest(match func(i int) bool) int {
 // shortest returns the steps to a violation of p, or to the loop that is one, or
 // none. For a Sometimes, it returns the steps to a witness.
 func (r *reference[N, M]) shortest(p spec) int {
+	p = started(p)
 	state := func(i int) host.State { return r.view(r.states[i]) }
 	switch p.Kind {
 	case always:
@@ -363,6 +358,7 @@ func (r *reference[N, M]) loops(start int, fair bool, inside func(int) bool) boo
 	pending := func(i int, duty string) bool {
 		return slices.ContainsFunc(r.edges[i], func(e refEdge) bool { return e.duty == duty && !e.isFault() })
 	}
+	usable := r.usable(start, fair, inside)
 	var duties []string
 	for _, e := range r.edges[start] {
 		if fair && e.duty != "" && !e.isFault() {
@@ -372,10 +368,7 @@ func (r *reference[N, M]) loops(start int, fair bool, inside func(int) bool) boo
 	type walk struct{ at, starved int }
 	queue, seen := []walk{{start, 1<<len(duties) - 1}}, map[walk]bool{}
 	for k := 0; k < len(queue) && !seen[walk{start, 0}]; k++ {
-		for _, e := range r.edges[queue[k].at] {
-			if e.to < 0 || !inside(e.to) {
-				continue
-			}
+		for _, e := range usable[queue[k].at] {
 			next := walk{e.to, queue[k].starved}
 			for bit, duty := range duties {
 				if e.duty == duty || !pending(e.to, duty) {
@@ -388,6 +381,66 @@ func (r *reference[N, M]) loops(start int, fair bool, inside func(int) bool) boo
 		}
 	}
 	return seen[walk{start, 0}]
+}
+
+// usable returns the edges, by state, that a loop through start may take. For a fair one, it
+// strikes out what asks for a demand that no such loop can meet, until nothing does.
+func (r *reference[N, M]) usable(start int, fair bool, inside func(int) bool) map[int][]refEdge {
+	edges := map[int][]refEdge{}
+	for i := range r.edges {
+		edges[i] = slices.DeleteFunc(slices.Clone(r.edges[i]), func(e refEdge) bool { return e.to < 0 || !inside(e.to) })
+	}
+	strong := r.sys.Network.FairLoss || slices.ContainsFunc(r.sys.Actions, func(a model.Action[N, M]) bool { return a.StronglyFair })
+	for struck := fair && strong; struck; {
+		struck = false
+		edges = onLoopsThrough(start, edges)
+		met := r.demandsMet(edges)
+		for i, list := range edges {
+			inVain := func(e refEdge) bool { return e.demand != "" && !met[e.demand] }
+			starves := slices.ContainsFunc(r.edges[i], func(e refEdge) bool { return e.event.Kind == model.Act && inVain(e) })
+			edges[i] = slices.DeleteFunc(list, func(e refEdge) bool { return starves || inVain(e) })
+			struck = struck || len(edges[i]) < len(list)
+		}
+	}
+	return edges
+}
+
+func (r *reference[N, M]) demandsMet(edges map[int][]refEdge) map[string]bool {
+	met := map[string]bool{}
+	for i, list := range edges {
+		for _, e := range list {
+			met[e.demand] = met[e.demand] || e.event.Kind != model.Lose
+		}
+		// On a set, a message that can be lost but whose delivery is no step may be delivered in secret.
+		for _, loss := range r.edges[i] {
+			delivers := func(e refEdge) bool { return e.demand == loss.demand && e.event.Kind != model.Lose }
+			met[loss.demand] = met[loss.demand] || r.isSet() && !slices.ContainsFunc(r.edges[i], delivers)
+		}
+	}
+	return met
+}
+
+// onLoopsThrough returns the edges that lie on some loop through a state.
+func onLoopsThrough(start int, edges map[int][]refEdge) map[int][]refEdge {
+	leadsBack := map[int]bool{start: true}
+	for before := 0; before < len(leadsBack); {
+		before = len(leadsBack)
+		for i, list := range edges {
+			if slices.ContainsFunc(list, func(e refEdge) bool { return leadsBack[e.to] }) {
+				leadsBack[i] = true
+			}
+		}
+	}
+	kept := map[int][]refEdge{}
+	for todo := []int{start}; len(todo) > 0; todo = todo[1:] {
+		if _, done := kept[todo[0]]; !done {
+			kept[todo[0]] = slices.DeleteFunc(edges[todo[0]], func(e refEdge) bool { return !leadsBack[e.to] })
+			for _, e := range kept[todo[0]] {
+				todo = append(todo, e.to)
+			}
+		}
+	}
+	return kept
 }
 
 func (r *reference[N, M]) cyclic() bool {

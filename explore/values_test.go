@@ -165,7 +165,6 @@ func TestBadHandlersAreNamed(t *testing.T) {
 	expectError(t, acting(func(c *context, _ *node) { c.Send(1, 0) }), "node 1 gets 0 from 1", "no Receive")
 	expectError(t, toySystem{Nodes: 2, Init: sending("x"), Receive: func(c *toyContext, n *toy, _ model.ID, _ string) { n.N++; c.Defer() }},
 		"node 2 gets x from 1", "defers the message, yet")
-	expectError(t, toySystem{Nodes: 1, Init: func(c *toyContext, n *toy) { n.N = model.Pick(c, []int{1, 2}) }}, "Init may not")
 	expectError(t, toySystem{}, "from 1 to 4096 nodes")
 
 	expectError(t, acting(func(_ *context, n *[2][]int) {

@@ -10,11 +10,19 @@ func (c *Context[M]) served() host.Call { return (*host.Context)(c).Call() }
 // Self returns the node that takes the step.
 func (c *Context[M]) Self() ID { return ID(c.served().Self()) }
 
-// Peers returns the other nodes in ascending order, in a new slice.
-func (c *Context[M]) Peers() []ID { return peersOf(c.Self(), c.served().Nodes()) }
+// Peers returns the other nodes that this one has a link to, in ascending order and in a
+// new slice.
+func (c *Context[M]) Peers() []ID { return peersOf(c.served()) }
 
-func peersOf(self ID, nodes int) []ID {
-	peers := make([]ID, nodes-1)
+func peersOf(call host.Call) []ID {
+	if linked, sparse := call.Linked(); sparse {
+		peers := make([]ID, len(linked))
+		for i, id := range linked {
+			peers[i] = ID(id)
+		}
+		return peers
+	}
+	self, peers := ID(call.Self()), make([]ID, call.Nodes()-1)
 	for i := range peers {
 		peers[i] = ID(i + 1)
 		if peers[i] >= self {
@@ -24,7 +32,7 @@ func peersOf(self ID, nodes int) []ID {
 	return peers
 }
 
-// Send puts a copy of m on the link to a node.
+// Send puts a copy of m on the link to a node. It is an error if there is no such link.
 func (c *Context[M]) Send(to ID, m M) {
 	call := c.served()
 	if slot := call.Open(int(to)); slot != nil {
@@ -33,12 +41,16 @@ func (c *Context[M]) Send(to ID, m M) {
 	}
 }
 
-// Broadcast sends m to every other node.
+// Broadcast sends m to every peer.
 func (c *Context[M]) Broadcast(m M) {
-	self, last := c.Self(), ID(c.served().Nodes())
-	for to := ID(1); to <= last; to++ {
-		if to != self {
-			c.Send(to, m)
+	call := c.served()
+	linked, sparse := call.Linked()
+	for _, to := range linked {
+		c.Send(ID(to), m)
+	}
+	for to := 1; !sparse && to <= call.Nodes(); to++ {
+		if to != call.Self() {
+			c.Send(ID(to), m)
 		}
 	}
 }

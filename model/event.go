@@ -19,7 +19,9 @@ const (
 	Lose                  // a message on its way to it is lost
 	Crash                 // it goes down
 	Recover               // it comes back
-	Start                 // it runs Init: no step, but it has a cost
+	Start                 // it runs Init, which has a cost, but is a step only if it picks
+	Partition             // some links are cut; such a step counts as one of node 1
+	Heal                  // they are mended, which counts so too
 )
 
 // An Event is something that can happen at a node. With the choices that its
@@ -44,7 +46,7 @@ type Step struct {
 	Kind    Kind
 	Node    ID
 	From    ID     // the sender, if there is a message
-	Name    string // the action or the message
+	Name    string // the action, the message, or the groups of a partition
 	Choices []string
 }
 
@@ -66,9 +68,21 @@ func (s Step) String() string {
 		text = fmt.Sprintf("%d recovers", s.Node)
 	case Start:
 		text = fmt.Sprintf("%d starts", s.Node)
+	case Partition:
+		text = "partition " + name
+	case Heal:
+		text = "heal"
 	}
 	if len(s.Choices) > 0 {
 		text += ", picks " + value.Printable(strings.Join(s.Choices, " and "))
 	}
 	return text
+}
+
+// Phrase returns the step as a report tells it, such as "node 2 crashes" or "heal".
+func (s Step) Phrase() string {
+	if s.Kind == Partition || s.Kind == Heal {
+		return s.String()
+	}
+	return "node " + s.String()
 }

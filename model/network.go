@@ -10,6 +10,13 @@ type Network struct {
 	// one is a set, in which a delivered message stays. A FIFO one may deliver
 	// copies of its first message before it moves on.
 	Duplicating bool
+	// FairLoss links are Lossy, but do not lose every copy of a message that is sent on
+	// them again and again.
+	FairLoss bool `json:",omitzero"`
+	// Resetting links are emptied when the node at either end crashes, as a TCP connection
+	// is. Nothing that was sent to a node or by it before then arrives, nor anything
+	// that is sent to it while it is down.
+	Resetting bool `json:",omitzero"`
 }
 
 // String returns words such as "fifo" or "unordered lossy".
@@ -18,11 +25,16 @@ func (n Network) String() string {
 	if n.Unordered {
 		s = "unordered"
 	}
-	if n.Lossy {
+	if n.FairLoss {
+		s += " fair-lossy"
+	} else if n.Lossy {
 		s += " lossy"
 	}
 	if n.Duplicating {
 		s += " duplicating"
+	}
+	if n.Resetting {
+		s += " resetting"
 	}
 	return s
 }

@@ -10,11 +10,12 @@ type ID int
 // The limits of a system.
 const (
 	MaxNodes   = 1 << 12
-	MaxCrashes = 255
+	MaxCrashes = 255 // and as many losses, and partitions
+	// MaxPartitioned is the most nodes in a system that has partitions.
+	MaxPartitioned = 256
 )
 
-// A System is a set of nodes, each holding an N, that send each other Ms. Every
-// node has a link to every node.
+// A System is a set of nodes, each holding an N, that send each other Ms.
 //
 // Both types are ordinary Go values. A struct field tagged `canvass:"-"` is no
 // part of the state, and must not affect what a handler does.
@@ -28,8 +29,11 @@ type System[N, M any] struct {
 	Name    string
 	Nodes   int
 	Network Network
+	// Graph says which links there are. If it is nil, every node has one to every node.
+	Graph Graph
 
-	// Init, if set, gives each node its first state, and may send.
+	// Init, if set, gives each node its first state, and may send. If it calls [Pick], the
+	// system has many initial states.
 	Init func(c *Context[M], n *N)
 	// Actions are what a node does unprompted: wake-ups, timers, requests.
 	Actions []Action[N, M]
@@ -42,6 +46,18 @@ type System[N, M any] struct {
 	// Recover, if set, restarts a crashed node, which otherwise stays down. It
 	// fills in n, the zero N, with what the node had kept durably in before.
 	Recover func(c *Context[M], n *N, before N)
+
+	// Losses, unless it is 0, lets links lose so many messages in one run, and no more.
+	Losses int
+	// Partitions is the most partitions in one run, of which one is in force at a time. A
+	// partition cuts the links between two groups of nodes, both ways or one way. It need not
+	// take in every node. A link that is cut loses what it holds and all that is sent on it.
+	Partitions int
+	// Heals makes every partition heal in the end. Otherwise it may, or may not.
+	Heals bool
+	// Faulty, unless it is empty, lists the only nodes that can crash. A link then loses
+	// messages, or is cut, only if one of them is at either end.
+	Faulty []ID
 
 	// Bound prunes the states to search.
 	Bound Bound[N, M]
@@ -68,6 +84,9 @@ type Action[N, M any] struct {
 	// Fair makes liveness assume that the action does not stay enabled for ever
 	// without being taken. Any other action may never happen.
 	Fair bool
+	// StronglyFair makes it assume more: the action is not enabled again and again
+	// without being taken. It implies Fair.
+	StronglyFair bool
 }
 
 // A Bound keeps a search finite: a step to a state that fails either predicate

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"html"
 	"slices"
+	"strings"
 	"unicode/utf8"
 
 	"github.com/canvassmc/canvass/internal/value"
@@ -114,6 +115,9 @@ func (c *chart) arrows() {
 		if f.Handled >= 0 {
 			c.arrow("message", c.Messages[f.Handled], i+1)
 		}
+		for _, index := range f.Dropped {
+			c.dropped(c.Messages[index])
+		}
 	}
 	later := len(c.Steps) + 1
 	anyLeft := false
@@ -139,6 +143,22 @@ func (c *chart) arrow(class string, m Message, to int) {
 		to, class, x1, y1, (x1+x2)/2-bend, (y1+y2)/2, x2, y2, clip(m.Text, 200))
 }
 
+// dropped draws a message that gets only part of the way.
+func (c *chart) dropped(m Message) {
+	x, y := (2*c.x(m.From)+3*c.x(m.To))/5, c.y(m.Gone)+rowHeight/3
+	c.add(`<g class="dropped"><title>%s</title><path d="M%d %dL%d %dm-4 -4l8 8m0 -8l-8 8"/></g>`, clip(m.describe(), 200), c.x(m.From), c.y(m.Sent), x, y)
+}
+
+func isOfNetwork(step model.Step) bool {
+	return step.Kind == model.Partition || step.Kind == model.Heal
+}
+
+// rule draws a step that befalls the whole network, as a line across it.
+func (c *chart) rule(number int, step model.Step) {
+	y := c.y(number)
+	c.add(`<path class="rule" d="M%d %dH%d"/><text class="label" x="%d" y="%d">%s</text>`, gutter, y, c.width-4, gutter+8, y+4, clip(step.String(), 80))
+}
+
 // rows draws start-up and the steps.
 func (c *chart) rows() {
 	looks := make([]string, c.Nodes) // the latest label of each node
@@ -149,6 +169,11 @@ func (c *chart) rows() {
 		}
 	}
 	for i, step := range c.Steps {
+		c.add(`<text class="number" x="%d" y="%d">%d</text>`, gutter-10, c.y(i+1)+4, i+1)
+		if isOfNetwork(step) {
+			c.rule(i+1, step)
+			continue
+		}
 		look := c.Frames[i].Look.Label
 		became := ""
 		if look != looks[step.Node-1] {
@@ -160,15 +185,13 @@ func (c *chart) rows() {
 	}
 }
 
-// dot draws the number of a step, and a dot on its node's line.
+// dot draws a step on its node's line.
 func (c *chart) dot(number int, step model.Step) {
 	class := "dot"
 	if step.Kind == model.Lose || step.Kind == model.Crash {
 		class = "dot hollow"
 	}
-	y := c.y(number)
-	c.add(`<text class="number" x="%d" y="%d">%d</text><circle class="%s" cx="%d" cy="%d" r="5"/>`,
-		gutter-10, y+4, number, class, c.x(step.Node), y)
+	c.add(`<circle class="%s" cx="%d" cy="%d" r="5"/>`, class, c.x(step.Node), c.y(number))
 }
 
 // label names a step beside its dot: on the side away from its arrow, if there is
@@ -215,6 +238,8 @@ func caption(step model.Step) string {
 		return "✕ crashes"
 	case model.Recover:
 		return "recovers"
+	case model.Start:
+		return "picks " + value.Printable(strings.Join(step.Choices, " and "))
 	default:
 		return name
 	}

@@ -5,7 +5,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/canvassmc/canvass/internal/names"
 	"github.com/canvassmc/canvass/internal/value"
+	"github.com/canvassmc/canvass/model/graphs"
 )
 
 // A part is what some lines of a file give. The parts are in the order of a file
@@ -20,11 +22,18 @@ const (
 	partConfig
 	partNodes
 	partNetwork
+	partGraph
 	partCrashes
+	partLosses
+	partPartitions
+	partFaulty
 	partExpect
 	partSteps // with the loop mark
 	partEnd
 )
+
+// healing follows the number of partitions, if each must heal.
+const healing = "healing"
 
 // A line is one line of a file.
 type line struct {
@@ -94,6 +103,16 @@ func (t *Trace) format(p part) []string {
 		return []string{"network " + t.Network.String()}
 	case p == partCrashes && t.Crashes > 0:
 		return []string{fmt.Sprintf("crashes %d", t.Crashes)}
+	case p == partGraph && t.Graph != nil:
+		return []string{"graph " + graphs.Format(t.Graph, t.Nodes)}
+	case p == partLosses && t.Losses > 0:
+		return []string{fmt.Sprintf("losses %d", t.Losses)}
+	case p == partPartitions && t.Partitions > 0 && t.Heals:
+		return []string{fmt.Sprintf("partitions %d %s", t.Partitions, healing)}
+	case p == partPartitions && t.Partitions > 0:
+		return []string{fmt.Sprintf("partitions %d", t.Partitions)}
+	case p == partFaulty && len(t.Faulty) > 0:
+		return []string{"faulty " + names.List(t.Faulty)}
 	case p == partExpect:
 		return []string{"expect " + t.Expect.String()}
 	case p == partSteps:

@@ -32,8 +32,14 @@ func (r *Run) Mermaid() []byte {
 			line("n%d->>n%d: %d. %s", step.From, step.Node, i+1, name)
 		case model.Lose:
 			line("n%d--xn%d: %d. %s (lost)", step.From, step.Node, i+1, name)
+		case model.Partition, model.Heal:
+			line("Note over n1,n%d: %d. %s", r.Nodes, i+1, mermaidText(step.Phrase()))
 		default:
-			line("Note over n%d: %d. node %s", step.Node, i+1, mermaidText(step.String()))
+			line("Note over n%d: %d. %s", step.Node, i+1, mermaidText(step.Phrase()))
+		}
+		for _, index := range r.Frames[i].Dropped {
+			m := r.Messages[index]
+			line("n%d--xn%d: %s (dropped)", m.From, m.To, mermaidText(m.Text))
 		}
 	}
 	if r.Loop > 0 {

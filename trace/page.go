@@ -36,6 +36,7 @@ type pageData struct {
 	Starts    []Frame
 	Steps     []pageStep
 	Messages  []Message
+	Links     []model.Link // of the graph, if there is one
 	Blamed    []model.ID
 	Trailing  int
 	Loop      int
@@ -46,6 +47,8 @@ type pageStep struct {
 	Frame
 	Node model.ID
 	Text string
+	// OfNetwork says that the step is a partition or its healing, and none of Node's own.
+	OfNetwork bool
 }
 
 // HTML returns the run as a page to step through, which needs no other file and no
@@ -53,7 +56,7 @@ type pageStep struct {
 func (r *Run) HTML() []byte {
 	steps := make([]pageStep, len(r.Steps))
 	for i, s := range r.Steps {
-		steps[i] = pageStep{r.Frames[i], s.Node, "node " + s.String()}
+		steps[i] = pageStep{r.Frames[i], s.Node, s.Phrase(), isOfNetwork(s)}
 	}
 	c := r.chart()
 	var out bytes.Buffer
@@ -61,7 +64,7 @@ func (r *Run) HTML() []byte {
 		Run: r, Width: c.width, Height: c.height, HeadHeight: headHeight,
 		Head: template.HTML(c.head()), Body: template.HTML(c.body()),
 		Style: template.CSS(chartStyle + pageStyle), Script: template.JS(pageScript),
-		Data: pageData{r.Starts, steps, r.Messages, r.Blamed, r.Trailing, r.Loop, rowHeight},
+		Data: pageData{r.Starts, steps, r.Messages, r.Graph.Links(), r.Blamed, r.Trailing, r.Loop, rowHeight},
 	})
 	if err != nil {
 		panic(err) // only a mistake in the template can cause this

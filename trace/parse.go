@@ -1,6 +1,7 @@
 package trace
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"strings"
@@ -8,7 +9,9 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
+	"github.com/canvassmc/canvass/internal/names"
 	"github.com/canvassmc/canvass/model"
+	"github.com/canvassmc/canvass/model/graphs"
 )
 
 // MaxSize is the most bytes in a trace file.
@@ -54,6 +57,7 @@ type parser struct {
 	*Trace
 	latest   part            // of the last line that had words
 	seen     map[string]bool // keywords
+	graph    string          // the text of that line
 	comments []string        // the lines of Trace.Comment
 }
 
@@ -72,7 +76,7 @@ func (p *parser) line(text string) (part, error) {
 		err = checkVersion(words)
 	case p.latest == partEnd:
 		err = errors.New(`there is more after "end"`)
-	case startsWithDigit(words[0]):
+	case isStep(words):
 		p.latest = partSteps
 		err = p.step(words)
 	default:
@@ -123,13 +127,32 @@ func (p *parser) keyword(words []string) (_ part, err error) {
 		return partConfig, nil
 	case "nodes":
 		p.Nodes, err = number(args, 1, model.MaxNodes)
-		return partNodes, err
+		return partNodes, cmp.Or(err, p.readGraph())
 	case "network":
 		p.Network, err = parseNetwork(args)
 		return partNetwork, err
 	case "crashes":
 		p.Crashes, err = number(args, 0, model.MaxCrashes)
 		return partCrashes, err
+	case "graph":
+		p.graph = strings.Join(args, " ")
+		return partGraph, p.readGraph()
+	case "losses":
+		p.Losses, err = number(args, 0, model.MaxCrashes)
+		return partLosses, err
+	case "partitions":
+		p.Heals = len(args) == 2 && isPhrase(args[1:], healing)
+		if p.Heals {
+			args = args[:1]
+		}
+		p.Partitions, err = number(args, 0, model.MaxCrashes)
+		return partPartitions, err
+	case "faulty":
+		p.Faulty, err = names.ParseList[model.ID](strings.Join(args, ","))
+		if err != nil || len(p.Faulty) == 0 {
+			err = errors.New("faulty must list nodes, as in 1,3")
+		}
+		return partFaulty, err
 	case "expect":
 		p.Expect, err = parseOutcome(args)
 		return partExpect, err
@@ -138,7 +161,15 @@ func (p *parser) keyword(words []string) (_ part, err error) {
 	case "end":
 		return partEnd, p.checkComplete()
 	}
-	return partNone, fmt.Errorf("%.40q is no step, nor one of protocol, config, nodes, network, crashes, expect, loop, end", words[0])
+	return partNone, fmt.Errorf("%.40q is no step, nor one of protocol, config, nodes, network, graph, crashes, losses, partitions, faulty, expect, loop, end", words[0])
+}
+
+// readGraph parses the graph, once the lines for both it and the nodes have come.
+func (p *parser) readGraph() (err error) {
+	if p.seen["graph"] && p.Nodes > 0 {
+		p.Graph, err = graphs.Parse(p.graph, p.Nodes)
+	}
+	return err
 }
 
 func (p *parser) checkComplete() error {
@@ -174,10 +205,14 @@ func parseNetwork(words []string) (model.Network, error) {
 			net.Unordered = true
 		case "lossy":
 			net.Lossy = true
+		case "fair-lossy":
+			net.FairLoss = true
+		case "resetting":
+			net.Resetting = true
 		case "duplicating":
 			net.Duplicating = true
 		default:
-			return net, fmt.Errorf("%.40q is not one of fifo, unordered, lossy, duplicating", w)
+			return net, fmt.Errorf("%.40q is not one of fifo, unordered, lossy, fair-lossy, duplicating, resetting", w)
 		}
 	}
 	if fifo && net.Unordered {

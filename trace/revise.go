@@ -50,10 +50,9 @@ func (t *Trace) Former() []*Trace {
 		if names.Find([]string{property}, t.Expect.Violated) == 0 {
 			continue
 		}
-		former := &Trace{
-			Protocol: t.Protocol, Config: t.Config, Nodes: t.Nodes, Network: t.Network, Crashes: t.Crashes,
-			Expect: Outcome{Violated: property},
-		}
+		former := new(*t)
+		former.Comment, former.Path, former.text, former.formerly = "", "", "", nil
+		former.Expect = Outcome{Violated: property}
 		former.Steps, former.Loop = everyStep(t.lines())
 		formers = append(formers, former)
 	}

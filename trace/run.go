@@ -8,6 +8,7 @@ import (
 
 	"github.com/canvassmc/canvass/internal/value"
 	"github.com/canvassmc/canvass/model"
+	"github.com/canvassmc/canvass/model/graphs"
 )
 
 // A Run is a trace that has been replayed, with what each step did. Its Expect is
@@ -30,13 +31,16 @@ type Run struct {
 	Messages []Message
 }
 
-// A Frame is what one step did to its node.
+// A Frame is what one step did to its node, and to the links.
 type Frame struct {
 	Changes []Change // at start-up, every field
 	Look    model.Look
 	Down    bool
 	Handled int   // an index in Run.Messages, or -1
 	Sent    []int // indexes in Run.Messages
+	// Dropped are the indexes of those that are lost because their link is cut or reset.
+	Dropped []int
+	Cut     []model.Link // by a partition
 }
 
 // A Change is a field that took a new value.
@@ -49,6 +53,8 @@ type Message struct {
 	Text       string
 	Sent, Gone int
 }
+
+func (m Message) describe() string { return fmt.Sprintf("%s from %d to %d", m.Text, m.From, m.To) }
 
 // violatingStep returns the number of the step after which the property was
 // violated, where start-up is 0. It returns -1 if no one step is at fault: the run
@@ -102,6 +108,16 @@ func (r *Run) Effects(f Frame) string {
 	if len(f.Sent) > 0 {
 		parts = append(parts, "sends "+r.sends(f))
 	}
+	if len(f.Cut) > 0 {
+		parts = append(parts, "cuts "+graphs.List(f.Cut))
+	}
+	var dropped []string
+	for _, index := range f.Dropped {
+		dropped = append(dropped, r.Messages[index].describe())
+	}
+	if len(dropped) > 0 {
+		parts = append(parts, "the links drop "+strings.Join(dropped, ", "))
+	}
 	return strings.Join(parts, "; ")
 }
 
@@ -132,7 +148,7 @@ func (r *Run) InFlight() string {
 	var left []string
 	for _, m := range r.Messages {
 		if m.Gone > len(r.Steps) {
-			left = append(left, fmt.Sprintf("%s from %d to %d", m.Text, m.From, m.To))
+			left = append(left, m.describe())
 		}
 	}
 	return cmp.Or(strings.Join(left, "; "), "nothing")
@@ -143,13 +159,13 @@ func (r *Run) InFlight() string {
 func (r *Run) String() string {
 	var b strings.Builder
 	fmt.Fprintf(&b, "%s\n(%s)\n\n", r.Summary(), r.System())
-	const widest = 48
+	const widest = 53
 	width := 0
 	for _, step := range r.Steps {
-		width = max(width, min(utf8.RuneCountInString(step.String()), widest))
+		width = max(width, min(utf8.RuneCountInString(step.Phrase()), widest))
 	}
 	line := func(number string, step model.Step, effects string) {
-		text := fmt.Sprintf("%4s node %-*s  %s", number, width, step, effects)
+		text := fmt.Sprintf("%4s %-*s  %s", number, width, step.Phrase(), effects)
 		b.WriteString(strings.TrimRight(text, " ") + "\n")
 	}
 	for i, f := range r.Starts {

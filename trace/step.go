@@ -2,6 +2,7 @@ package trace
 
 import (
 	"errors"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -28,7 +29,8 @@ func ParseStep(line string) (model.Step, error) {
 }
 
 var errStep = errors.New(`a step reads "1 does ACTION", "2 gets MESSAGE from 1", "2 gets a copy of MESSAGE from 1", ` +
-	`"2 misses MESSAGE from 1", "1 crashes" or "1 recovers", and may go on ", picks X and Y"`)
+	`"2 misses MESSAGE from 1", "1 crashes", "1 recovers" or "1 starts", and may go on ", picks X and Y"; ` +
+	`or it reads "partition 1,2|3", "partition 1>2" or "heal"`)
 
 // verbs are tried in order, so a phrase comes before any that it starts with.
 var verbs = []struct {
@@ -36,10 +38,28 @@ var verbs = []struct {
 	kind   model.Kind
 }{
 	{"does", model.Act}, {"gets a copy of", model.Duplicate}, {"gets", model.Deliver},
-	{"misses", model.Lose}, {"crashes", model.Crash}, {"recovers", model.Recover},
+	{"misses", model.Lose}, {"crashes", model.Crash}, {"recovers", model.Recover}, {"starts", model.Start},
 }
 
+// isStep reports whether a line with some words is meant as a step.
+func isStep(words []string) bool {
+	return startsWithDigit(words[0]) || isPhrase(words[:1], "partition") || isPhrase(words[:1], "heal")
+}
+
+// groups matches those of a partition, once its words have been joined by commas.
+var groups = regexp.MustCompile(`^(\d+(?:,\d+)*),?([|>]),?(\d+(?:,\d+)*)$`)
+
 func parseStep(words []string) (model.Step, error) {
+	if isPhrase(words, "heal") {
+		return model.Step{Kind: model.Heal, Node: 1}, nil
+	}
+	if rest, found := cutPhrase(words, "partition"); found {
+		match := groups.FindStringSubmatch(strings.Join(rest, ","))
+		if match == nil {
+			return model.Step{}, errStep
+		}
+		return model.Step{Kind: model.Partition, Node: 1, Name: strings.Join(match[1:], "")}, nil
+	}
 	r := stepReader{words: words}
 	var step model.Step
 	step.Node = r.node()

@@ -7,10 +7,13 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
-	"strings"
 
+	"github.com/dustin/go-humanize/english"
+
+	"github.com/canvassmc/canvass/internal/names"
 	"github.com/canvassmc/canvass/internal/value"
 	"github.com/canvassmc/canvass/model"
+	"github.com/canvassmc/canvass/model/graphs"
 )
 
 // version is that of the file format that this package writes.
@@ -25,7 +28,12 @@ type Trace struct {
 	Config   string // the JSON that a generated system was built from, if any
 	Nodes    int
 	Network  model.Network
-	Crashes  int
+	Graph    model.Graph
+
+	// The faults, as in [model.System].
+	Crashes, Losses, Partitions int
+	Heals                       bool
+	Faulty                      []model.ID
 
 	Expect Outcome
 	Steps  []model.Step
@@ -73,8 +81,19 @@ func (o Outcome) Allows(actual Outcome) bool {
 // System describes the system in a phrase.
 func (t *Trace) System() string {
 	s := fmt.Sprintf("%s, %s links", count(t.Nodes, "node"), t.Network)
-	if t.Crashes > 0 {
-		s += ", up to " + count(t.Crashes, "crash")
+	if t.Graph != nil {
+		s += ", graph " + graphs.Format(t.Graph, t.Nodes)
+	}
+	for i, budget := range []int{t.Crashes, t.Losses, t.Partitions} {
+		if budget > 0 {
+			s += ", up to " + count(budget, []string{"crash", "loss", "partition"}[i])
+		}
+	}
+	if t.Partitions > 0 && t.Heals {
+		s += ", sure to heal"
+	}
+	if len(t.Faulty) > 0 {
+		s += ", faults only at " + names.List(slices.Compact(slices.Sorted(slices.Values(t.Faulty))))
 	}
 	if t.Protocol != "" {
 		s = value.Printable(t.Protocol) + ": " + s
@@ -82,16 +101,7 @@ func (t *Trace) System() string {
 	return s
 }
 
-func count(n int, noun string) string {
-	switch {
-	case n == 1:
-	case strings.HasSuffix(noun, "h"):
-		noun += "es"
-	default:
-		noun += "s"
-	}
-	return strconv.Itoa(n) + " " + noun
-}
+func count(n int, noun string) string { return strconv.Itoa(n) + " " + english.PluralWord(n, noun, "") }
 
 // Where returns the file and line of Steps[i], as far as they are known. Past the
 // last step, it returns those of the expected outcome.

@@ -73,7 +73,7 @@ const (
 var verdictRows = []verdictRow{
 	{"election, n=5", "canvass check -n 5" + peersProperties, byHand, "spin complete-elect-reduced 5 2 23", true},
 	{"the same, with Canvass on all seven properties", "canvass check -n 5", byHand, "spin complete-elect-reduced 5 2 23", true},
-	{"Peterson's ring, 16 nodes", "peterson check -n 16", partialOrder, "spin peterson 16 1 16", false},
+	{"Peterson's ring, 16 nodes", "canvass check peterson -n 16 --only unique-leader", partialOrder, "spin peterson 16 1 16", false},
 	{"Peterson's ring, 60 nodes", "", partialOrder, "spin peterson 60 1 16", false},
 	{"two-phase commit, 10 managers", "canvass check two-phase-commit -n 10", symmetry, "rumur two-phase-commit-symmetric 10 1 14", false},
 }

@@ -4,11 +4,15 @@ import (
 	"fmt"
 
 	"github.com/canvassmc/canvass/cli"
+	"github.com/canvassmc/canvass/examples/echo"
 	"github.com/canvassmc/canvass/examples/mutex"
 	"github.com/canvassmc/canvass/examples/paxos"
+	"github.com/canvassmc/canvass/examples/raft"
+	"github.com/canvassmc/canvass/examples/rings"
 	"github.com/canvassmc/canvass/examples/twophase"
 	"github.com/canvassmc/canvass/model"
 	"github.com/canvassmc/canvass/model/election"
+	"github.com/canvassmc/canvass/model/graphs"
 	"github.com/canvassmc/canvass/properties"
 	"github.com/canvassmc/canvass/properties/claims"
 )
@@ -73,4 +77,37 @@ func lamportMutex(o *cli.Options) (mutexModel, error) {
 
 func buggyPaxos(o *cli.Options) (paxosModel, error) {
 	return paxosModel{System: paxos.New(o.N(3)), Properties: paxos.Properties}, nil
+}
+
+// mutated reads the option of a protocol that has one mutant.
+func mutated(o *cli.Options, name, change string) bool {
+	return o.Choice("mutant", "", "get one rule wrong", cli.Choice{Name: name, Help: change}) == name
+}
+
+func changRoberts(o *cli.Options) (cli.Model[rings.Role, rings.Msg], error) {
+	nodes := o.N(4)
+	sys := rings.ChangRoberts(nodes, mutated(o, "beaten-swallows", "a beaten node passes on no more tokens"))
+	return cli.Model[rings.Role, rings.Msg]{System: sys, Properties: rings.ChangRobertsClaims, Graphs: graphs.OneWayRings(nodes)}, nil
+}
+
+func peterson(o *cli.Options) (cli.Model[rings.Node, int], error) {
+	sys := rings.Peterson(o.N(5), mutated(o, "stale-first", "a node starts a round with the first value of the last"))
+	return cli.Model[rings.Node, int]{System: sys, Properties: rings.PetersonClaims}, nil
+}
+
+func echoWave(o *cli.Options) (cli.Model[echo.Node, echo.Wave], error) {
+	sys := echo.New(o.N(4), mutated(o, "impatient", "a node answers its parent once one more peer has been heard"))
+	return cli.Model[echo.Node, echo.Wave]{System: sys, Properties: echo.Claims}, nil
+}
+
+func raftLog(o *cli.Options) (cli.Model[raft.Server, raft.Msg], error) {
+	sys := raft.New(raft.Config{
+		Servers:    o.N(3),
+		Candidates: o.Int("candidates", 3, "only the servers up to this one time out"),
+		Terms:      o.Int("terms", 4, "the last term"),
+		Entries:    o.Int("entries", 1, "the longest log"),
+		Rounds:     o.Int("rounds", 1, "how often a leader sends entries of its own accord, in a term"),
+		Figure8:    mutated(o, "figure-8", "a leader commits an entry of an earlier term by counting its replicas"),
+	})
+	return cli.Model[raft.Server, raft.Msg]{System: sys, Properties: raft.Claims}, nil
 }

@@ -10,16 +10,18 @@ package exploretest
 import (
 	"cmp"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/canvassmc/canvass/explore"
 	"github.com/canvassmc/canvass/internal/harness"
+	"github.com/canvassmc/canvass/internal/node"
 	"github.com/canvassmc/canvass/model"
 	"github.com/canvassmc/canvass/properties"
 	"github.com/canvassmc/canvass/trace"
 )
 
-// Options tune [CheckWith] and [FuzzWith].
+// Options tune a check.
 type Options struct {
 	// Expect names a property that must be violated. Only that one is judged, and
 	// its counterexample is not saved.
@@ -27,6 +29,8 @@ type Options struct {
 	// Bounded lets a search pass that is incomplete only because of the system's bound,
 	// Search.MaxStates, Search.MaxDepth or the step limit of a random run.
 	Bounded bool
+	// Covered fails the test unless every action has run, and every trigger and chain has opened.
+	Covered bool
 
 	Search explore.Options
 	Random explore.FuzzOptions
@@ -45,14 +49,21 @@ func Check[N, M any](t testing.TB, sys model.System[N, M], props ...properties.P
 // CheckWith is [Check] with options.
 func CheckWith[N, M any](t testing.TB, sys model.System[N, M], opts Options, props ...properties.Property[N, M]) *explore.Result {
 	t.Helper()
-	props = begin(t, sys, opts, props)
+	return CheckFamily(t, explore.Family[N, M]{{System: sys, Properties: props}}, opts)
+}
+
+// CheckFamily is [CheckWith] for all the members of a family. It fails once, with the smallest
+// member that fails.
+func CheckFamily[N, M any](t testing.TB, family explore.Family[N, M], opts Options) *explore.Result {
+	t.Helper()
+	family = begin(t, family, opts)
 	ctx, cancel := harness.Context(t)
 	defer cancel()
 	search := opts.Search
 	if testing.Short() {
 		search.MaxStates = min(cmp.Or(search.MaxStates, shortStates), shortStates)
 	}
-	r, err := explore.Check(ctx, sys, search, props...)
+	r, err := explore.CheckFamily(ctx, family, search)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -68,6 +79,7 @@ func CheckWith[N, M any](t testing.TB, sys model.System[N, M], opts Options, pro
 		t.Fatalf("incomplete after %d states, to depth %d: %s", r.States, r.Depth, r.Reason)
 	}
 	judge(t, opts, r.Property, r.Reason, r.Counterexample)
+	judgeCoverage(t, opts, r.Coverage)
 	t.Logf("%s: %d states, to depth %d", r.Verdict, r.States, r.Depth)
 	for _, a := range r.Assumes {
 		t.Logf("assuming %s", a)
@@ -85,15 +97,21 @@ func Fuzz[N, M any](t testing.TB, sys model.System[N, M], props ...properties.Pr
 // FuzzWith is [Fuzz] with options.
 func FuzzWith[N, M any](t testing.TB, sys model.System[N, M], opts Options, props ...properties.Property[N, M]) *explore.FuzzResult {
 	t.Helper()
-	props = begin(t, sys, opts, props)
+	return FuzzFamily(t, explore.Family[N, M]{{System: sys, Properties: props}}, opts)
+}
+
+// FuzzFamily is [FuzzWith] with the runs shared out among the members of a family.
+func FuzzFamily[N, M any](t testing.TB, family explore.Family[N, M], opts Options) *explore.FuzzResult {
+	t.Helper()
+	family = begin(t, family, opts)
 	ctx, cancel := harness.Context(t)
 	defer cancel()
 	random := opts.Random
-	random.Runs = cmp.Or(random.Runs, max(explore.DefaultRuns(sys.Nodes)/10, 1))
+	random.Runs = cmp.Or(random.Runs, max(explore.DefaultRuns(family[0].System.Nodes)/10, 1))
 	if testing.Short() && opts.Expect == "" {
 		random.Runs = random.Runs/10 + max(random.Shards, 1)
 	}
-	r, err := explore.Fuzz(ctx, sys, explore.Mix[N, M], random, props...)
+	r, err := explore.FuzzFamily(ctx, family, explore.Mix[N, M], random)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -106,6 +124,7 @@ func FuzzWith[N, M any](t testing.TB, sys model.System[N, M], opts Options, prop
 		report("incomplete after %d runs: %s", r.Runs, r.Reason)
 	}
 	judge(t, opts, r.Property, r.Reason, r.Counterexample)
+	judgeCoverage(t, opts, r.Coverage)
 	t.Logf("%s: %d runs, of which %d reached the step limit and %d the bound", r.Verdict, r.Runs, r.CutOff, r.Pruned)
 	return r
 }
@@ -175,24 +194,44 @@ func judge(t testing.TB, opts Options, violated, reason string, run *trace.Run) 
 	}
 }
 
-// begin replays the saved traces of sys, and returns the properties to judge.
-func begin[N, M any](t testing.TB, sys model.System[N, M], opts Options, props []properties.Property[N, M]) []properties.Property[N, M] {
+// judgeCoverage names what never happened, unless a violation has cut the search short.
+func judgeCoverage(t testing.TB, opts Options, c explore.Coverage) {
 	t.Helper()
-	if !canViolate(props, opts.Expect) {
-		t.Fatalf("Expect names %q, which is not among the properties", opts.Expect)
+	gaps := strings.Join(c.Gaps(), "; ")
+	switch {
+	case gaps == "" || opts.Expect != "":
+	case opts.Covered:
+		t.Fatalf("not covered: %s", gaps)
+	default:
+		t.Logf("not covered: %s", gaps)
 	}
-	for _, saved := range harness.SavedBy(t) {
-		switch {
-		case !mayBeOf(saved, sys, props):
-		case opts.Expect == "":
-			harness.Guard(t, saved, sys, props)
-		default:
-			harness.Excuse(saved, sys, props)
+}
+
+// begin replays the saved traces of a family, and returns it with the properties to judge.
+func begin[N, M any](t testing.TB, family explore.Family[N, M], opts Options) (judged explore.Family[N, M]) {
+	t.Helper()
+	if len(family) == 0 {
+		t.Fatal("the family has no members")
+	}
+	for _, m := range family {
+		if !canViolate(m.Properties, opts.Expect) {
+			t.Fatalf("Expect names %q, which is not among the properties", opts.Expect)
 		}
+		for _, saved := range harness.SavedBy(t) {
+			switch {
+			case !saved.MayBeOf(node.Erase(m.System)) || !canViolate(m.Properties, saved.Expect.Violated):
+			case opts.Expect == "":
+				harness.Guard(t, saved, m.System, m.Properties)
+			default:
+				harness.Excuse(saved, m.System, m.Properties)
+			}
+		}
+		m.Properties = slices.DeleteFunc(slices.Clone(m.Properties), func(p properties.Property[N, M]) bool {
+			return opts.Expect != "" && p.Name != opts.Expect
+		})
+		judged = append(judged, m)
 	}
-	return slices.DeleteFunc(slices.Clone(props), func(p properties.Property[N, M]) bool {
-		return opts.Expect != "" && p.Name != opts.Expect
-	})
+	return judged
 }
 
 // canViolate reports whether a run can violate the property of that name. The empty
@@ -200,10 +239,4 @@ func begin[N, M any](t testing.TB, sys model.System[N, M], opts Options, props [
 func canViolate[N, M any](props []properties.Property[N, M], name string) bool {
 	return name == "" || name == explore.Panic ||
 		slices.ContainsFunc(props, func(p properties.Property[N, M]) bool { return p.Name == name })
-}
-
-// mayBeOf reports whether the first lines of a saved trace describe a check.
-func mayBeOf[N, M any](saved *harness.Saved, sys model.System[N, M], props []properties.Property[N, M]) bool {
-	sameShape := saved.Nodes == sys.Nodes && saved.Network == sys.Network && saved.Crashes == sys.Crashes
-	return sameShape && saved.HasName(sys.Name) && canViolate(props, saved.Expect.Violated)
 }

@@ -147,6 +147,19 @@ func (o *Opinion) visit(s Session, effect *sim.Effect) error {
 	if effect != nil && w.Naming {
 		o.taken = append(o.taken, effect.Step)
 	}
+	if !w.Starting() {
+		if err := o.auditReaders(effect); err != nil {
+			return err
+		}
+	}
+	if s.Follow == nil {
+		return nil
+	}
+	return s.Follow(w.World, effect)
+}
+
+func (o *Opinion) auditReaders(effect *sim.Effect) error {
+	w := o.walker
 	key := w.Key()
 	earlier, known := o.answers[key]
 	if !known && o.inspections > 0 {
@@ -167,10 +180,7 @@ func (o *Opinion) visit(s Session, effect *sim.Effect) error {
 	if !known && len(o.answers) < maxAnswers && len(key) < maxKey {
 		o.answers[key] = answers{said, o.taken}
 	}
-	if s.Follow == nil {
-		return nil
-	}
-	return s.Follow(w.World, effect)
+	return nil
 }
 
 // askAll returns the answers of the readers that can be asked in any state.
@@ -219,7 +229,7 @@ func (o *Opinion) inspect(effect *sim.Effect) error {
 	events, _ := o.walker.Events()
 	events = slices.DeleteFunc(slices.Clone(events), func(e *node.Event) bool {
 		l := o.walker.Local(e.Node)
-		return !l.Partial() || !slices.Contains(moved, l)
+		return !l.Partial() || !slices.Contains(moved, l) || !node.RunsHandler(l, *e)
 	})
 	// A run in place passes over an event that seems to do nothing, and would miss its effect.
 	for _, e := range events[:min(len(events), few)] {

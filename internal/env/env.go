@@ -3,7 +3,7 @@
 // there are, which of them are steps, and what fairness asks of them.
 //
 // The state of the links is an inbox for each node. Every other kind of fault is a [Part],
-// whose state is one number.
+// whose state is one number. A part acts on the inboxes by signals: see [host.Signal].
 package env
 
 import (
@@ -15,8 +15,6 @@ import (
 type Env struct {
 	Links
 	Parts []Part
-
-	sys *node.System
 }
 
 // A Part is a piece of the environment with a state of its own, which starts as 0.
@@ -27,21 +25,32 @@ type Part interface {
 	Concerns(e node.Event) bool
 	// Apply returns the state after such an event, or false if the state forbids it.
 	Apply(state uint32, e node.Event) (next uint32, allowed bool)
+	// Signals appends what an event does to the links, given what it has picked.
+	Signals(dst []*node.Envelope, e node.Event, choices []node.Choice) []*node.Envelope
 	// States returns how many states the part has.
 	States() uint32
 }
 
 // New returns the environment of sys.
 func New(sys *node.System) *Env {
-	e := &Env{Links: Links{sys.Network}, sys: sys}
+	e := &Env{Links: Links{sys}}
 	if sys.Crashes > 0 {
-		e.Parts = append(e.Parts, crashes{most: uint32(sys.Crashes), recovers: sys.Recover != nil})
+		e.Parts = append(e.Parts, crashes{sys})
+	}
+	if sys.Losses > 0 {
+		e.Parts = append(e.Parts, losses{sys})
+	}
+	if sys.Partitions > 0 {
+		e.Parts = append(e.Parts, partitions{sys})
 	}
 	return e
 }
 
 // OwnEvents appends the events of a node that need no message, other than its actions.
 func (env *Env) OwnEvents(dst []node.Event, l *node.Local) []node.Event {
+	if l.Pending {
+		return append(dst, node.Event{Kind: model.Start, Node: l.ID()})
+	}
 	for _, part := range env.Parts {
 		dst = part.Events(dst, l)
 	}
@@ -61,7 +70,8 @@ func (env *Env) Allows(states []uint32, e node.Event) bool {
 	return true
 }
 
-// Concerns reports whether an event depends on some part, or changes it.
+// Concerns reports whether an event depends on some part, or changes it. Every part is a
+// budget, so a run has only so many such events.
 func (env *Env) Concerns(e node.Event) bool {
 	for _, part := range env.Parts {
 		if part.Concerns(e) {
@@ -80,35 +90,40 @@ func (env *Env) Apply(states []uint32, e node.Event) {
 	}
 }
 
-// IsFault reports whether an event of some kind may always fail to happen, so that a run
-// can end while one is possible.
-func IsFault(k model.Kind) bool { return k == model.Duplicate || k == model.Lose || k == model.Crash }
-
-// Due reports whether fairness makes an event happen sooner or later. A run is at rest
-// where no such event is a step.
-func (env *Env) Due(e node.Event) bool {
-	return !IsFault(e.Kind) && (e.Kind != model.Act || env.sys.Actions[e.Action].Fair)
+// Signals appends what an event does to the links, before anything that it sends.
+func (env *Env) Signals(dst []*node.Envelope, e node.Event, o *node.Outcome) []*node.Envelope {
+	for _, part := range env.Parts {
+		dst = part.Signals(dst, e, o.Choices)
+	}
+	return dst
 }
 
-// A Duty is something that weak fairness does not let wait for ever: a fair
-// action, a recovery, or the next message of a link. Duties are comparable.
-type Duty struct {
-	kind       model.Kind
-	node, from model.ID
-	action     int
-	message    string
-}
+// Progress says whether a way to handle an event is a step. It is one if it changes the
+// state of the system, or takes a message off a link.
+type Progress int
 
-// Duty returns the duty that an event discharges, if any. The duty is pending wherever
-// such an event is a step and is [Env.Due].
-func (env *Env) Duty(e node.Event) (Duty, bool) {
-	if e.Kind != model.Deliver && e.Kind != model.Lose {
-		return Duty{kind: e.Kind, node: e.Node, action: e.Action}, env.Due(e)
+// The answers.
+const (
+	NoStep Progress = iota
+	// StepIfNew only sends, on links that are sets. It is a step where one of those
+	// messages is not in flight already.
+	StepIfNew
+	Step
+)
+
+// Progress says whether an outcome of an event is a step. One that fails counts as a step.
+func (env *Env) Progress(e node.Event, o *node.Outcome) Progress {
+	switch {
+	case o.Err != nil:
+		return Step
+	case o.Deferred:
+		return NoStep
+	case o.Changed || env.Consumes(e.Kind) || len(env.Signals(nil, e, o)) > 0:
+		return Step
+	case len(o.Sent) == 0:
+		return NoStep
+	case env.AreSets():
+		return StepIfNew
 	}
-	// To lose a message is to give it its turn.
-	d := Duty{kind: model.Deliver, node: e.Node, from: e.Envelope.From}
-	if env.network.Unordered {
-		d.message = e.Envelope.Key
-	}
-	return d, true
+	return Step
 }

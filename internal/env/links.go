@@ -3,6 +3,7 @@ package env
 import (
 	"strings"
 
+	"github.com/canvassmc/canvass/internal/host"
 	"github.com/canvassmc/canvass/internal/node"
 	"github.com/canvassmc/canvass/model"
 )
@@ -11,15 +12,15 @@ import (
 //
 // The messages in flight to a node are its inbox, which is a row of queues. A queue holds
 // the messages that must arrive oldest first: all those of one link if that is FIFO, and
-// only equal ones if it is unordered.
-type Links struct{ network model.Network }
+// only equal ones if it is unordered. A link that is cut holds just the signal that has cut it.
+type Links struct{ sys *node.System }
 
 // AreSets reports whether a message stays in flight once it is delivered, so that sending
 // it again adds nothing.
-func (l Links) AreSets() bool { return l.network.Unordered && l.network.Duplicating }
+func (l Links) AreSets() bool { return l.sys.Network.Unordered && l.sys.Network.Duplicating }
 
 // Duplicates reports whether a message can be handled more than once.
-func (l Links) Duplicates() bool { return l.network.Duplicating }
+func (l Links) Duplicates() bool { return l.sys.Network.Duplicating }
 
 // Consumes reports whether an event of kind k takes its message off the link.
 func (l Links) Consumes(k model.Kind) bool {
@@ -28,69 +29,84 @@ func (l Links) Consumes(k model.Kind) bool {
 
 // Commute reports whether the steps of two nodes lead to one state in either order. On a
 // link that is a set, losing a message does not commute with sending it again.
-func (l Links) Commute() bool { return !l.AreSets() || !l.network.Lossy }
+func (l Links) Commute() bool { return !l.AreSets() || !l.Lose() }
 
 // Order compares two messages by their queues in an inbox.
 func (l Links) Order(a, b *node.Envelope) int {
-	if a.From != b.From || !l.network.Unordered {
+	if a.From != b.From || !l.sys.Network.Unordered {
 		return int(a.From - b.From)
 	}
 	return strings.Compare(a.Key, b.Key)
 }
 
-// IsNext reports whether inbox[i] is the first of its queue.
+// IsNext reports whether inbox[i] is a message, and the first of its queue.
 func (l Links) IsNext(inbox []*node.Envelope, i int) bool {
-	return i == 0 || l.Order(inbox[i-1], inbox[i]) != 0
+	return !inbox[i].IsSignal() && (i == 0 || l.Order(inbox[i-1], inbox[i]) != 0)
 }
 
-// Place returns the index at which a message joins an inbox, or false if its link is a
-// set that holds it already.
+// Place returns the index at which an envelope joins an inbox, or false if it does not: its
+// link is cut, or is a set that holds it already, or it is a signal that does not stay. The
+// caller has first taken out what a signal [Removes].
 func (l Links) Place(inbox []*node.Envelope, e *node.Envelope) (int, bool) {
 	i := len(inbox)
 	for i > 0 && l.Order(inbox[i-1], e) > 0 {
 		i--
 	}
-	return i, !l.AreSets() || i == 0 || l.Order(inbox[i-1], e) != 0
+	if i > 0 && inbox[i-1].From == e.From {
+		last := inbox[i-1]
+		if last.IsSignal() || l.AreSets() && last.Key == e.Key {
+			return i, false
+		}
+	}
+	return i, !e.IsSignal() || e.Signal == host.Cut
 }
+
+// everyLink is the sender of a signal for all the links into a node.
+const everyLink model.ID = 0
+
+func signal(s host.Signal, from, to model.ID) *node.Envelope {
+	return &node.Envelope{Seal: host.Seal{Signal: s}, From: from, To: to}
+}
+
+// Removes reports whether a signal takes an envelope out of the inbox that it comes to.
+func Removes(signal, e *node.Envelope) bool {
+	onLink := signal.From == everyLink || signal.From == e.From
+	return onLink && e.IsSignal() == (signal.Signal == host.Mend)
+}
+
+func canFail(sys *node.System, from, to model.ID) bool { return sys.IsFaulty(from) || sys.IsFaulty(to) }
+
+// Lose reports whether any link may lose a message.
+func (l Links) Lose() bool { return l.sys.Network.Lossy || l.sys.Network.FairLoss || l.sys.Losses > 0 }
+
+// LoseBehind reports whether one may lose a message that is not the first of its queue. On
+// an unordered link that is the same as losing the first.
+func (l Links) LoseBehind() bool { return l.Lose() && !l.sys.Network.Unordered }
 
 // Events appends what can happen to a message that is the first of its queue.
 func (l Links) Events(dst []node.Event, e *node.Envelope) []node.Event {
 	dst = append(dst, node.Event{Kind: model.Deliver, Node: e.To, Envelope: e})
-	if l.network.Duplicating && !l.network.Unordered {
+	if l.sys.Network.Duplicating && !l.sys.Network.Unordered {
 		dst = append(dst, node.Event{Kind: model.Duplicate, Node: e.To, Envelope: e})
 	}
-	if l.network.Lossy {
+	if l.Lose() && canFail(l.sys, e.From, e.To) {
 		dst = append(dst, node.Event{Kind: model.Lose, Node: e.To, Envelope: e})
 	}
 	return dst
 }
 
-// Progress says whether a way to handle an event is a step. It is one if it changes the
-// state of the system, or takes a message off a link.
-type Progress int
-
-// The answers.
-const (
-	NoStep Progress = iota
-	// StepIfNew only sends, on links that are sets. It is a step where one of those
-	// messages is not in flight already.
-	StepIfNew
-	Step
-)
-
-// Progress says whether an outcome of an event is a step. One that fails counts as a step.
-func (l Links) Progress(k model.Kind, o *node.Outcome) Progress {
-	switch {
-	case o.Err != nil:
-		return Step
-	case o.Deferred:
-		return NoStep
-	case o.Changed || l.Consumes(k):
-		return Step
-	case len(o.Sent) == 0:
-		return NoStep
-	case l.AreSets():
-		return StepIfNew
+// LossBehind returns the loss of inbox[i], which is not the first of its queue, if that can
+// happen. Of equal messages in a row, only the first is offered.
+func (l Links) LossBehind(inbox []*node.Envelope, i int) (node.Event, bool) {
+	e := inbox[i]
+	if !l.LoseBehind() || e.IsSignal() || !canFail(l.sys, e.From, e.To) || e.Same(inbox[i-1]) {
+		return node.Event{}, false
 	}
-	return Step
+	loss := node.Event{Kind: model.Lose, Node: e.To, Envelope: e}
+	for ; i >= 0 && inbox[i].From == e.From; i-- {
+		if inbox[i].Key == e.Key {
+			loss.Action++
+		}
+	}
+	return loss, true
 }

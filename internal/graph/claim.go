@@ -36,14 +36,11 @@ func (g *Graph) Refute(c Claim) *Lasso {
 	if c.Stable {
 		excluded = nil
 	}
-	fair := newFairness(g, c.Duties)
-	failing := make([]bool, g.Len()) // a run that comes there in debt breaks the claim
-	component := g.Components(excluded, func(members, component []uint32) {
-		onFairLoop := fair.hasLoop(members, component)
-		for _, v := range members {
-			failing[v] = !c.Goal[v] && (c.End[v] || onFairLoop)
-		}
-	})
+	f := newFairness(g, c.Duties)
+	component, failing := f.fairComponents(excluded)
+	for v, onFairLoop := range failing {
+		failing[v] = !c.Goal[v] && (c.End[v] || onFairLoop) // a run that comes there in debt breaks the claim
+	}
 	if !slices.Contains(failing, true) {
 		return nil
 	}
@@ -54,7 +51,7 @@ func (g *Graph) Refute(c Claim) *Lasso {
 	case c.End[stem.end]:
 		return g.lasso(stem, nil)
 	}
-	return g.lasso(stem, fair.loop(stem.end, component))
+	return g.lasso(stem, f.loop(stem.end, component))
 }
 
 // Cut returns how many cut edges leave a vertex where the goal of the claim can be

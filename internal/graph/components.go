@@ -93,7 +93,7 @@ func (t *tarjan) advance(f *frame) (next uint32) {
 	for e, end := f.edge, t.Out[v].End; e < end; e++ {
 		w := t.To[e]
 		switch {
-		case w == None || t.Recurs != nil && !t.Recurs[t.Via[e]]:
+		case w == None || t.Recurs != nil && !t.Recurs[t.Via[e]] || t.isBarred(e):
 		case t.low[w] == 0:
 			f.edge = e
 			return w
@@ -123,5 +123,5 @@ func (t *tarjan) complete(first uint32) {
 
 // staysWithin reports whether an edge from v leads to v's own component.
 func (g *Graph) staysWithin(component []uint32, v, edge uint32) bool {
-	return !g.isCut(edge) && component[g.To[edge]] == component[v]
+	return !g.isCut(edge) && !g.isBarred(edge) && component[g.To[edge]] == component[v]
 }

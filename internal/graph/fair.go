@@ -1,6 +1,10 @@
 package graph
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/canvassmc/canvass/internal/fair"
+)
 
 // A Duty says how the edges with one label bear on weak fairness. A loop is fair if
 // each duty is discharged by one of its edges, or is not pending at one of its
@@ -8,13 +12,15 @@ import "slices"
 type Duty struct {
 	ID      uint32 // the duty that such an edge discharges, numbered from 0, or None
 	Pending bool   // the duty is pending where such an edge starts; false for None
+	// Strong is how they bear on strong fairness, with the demands numbered in any way.
+	Strong fair.Step[uint32]
 }
 
 // fairness finds the fair loops of a graph.
 //
 // A vertex relieves a duty if the duty is not pending there, or if an edge from there
 // discharges it and stays within the component. Going further never makes a loop less
-// fair, so a component has a fair loop if it has any, and some member relieves each
+// fair, so a component has a weakly fair loop if it has any, and some member relieves each
 // duty.
 type fairness struct {
 	*Graph
@@ -32,15 +38,16 @@ func newFairness(g *Graph, duties []Duty) *fairness {
 			count = max(count, int(d.ID)+1)
 		}
 	}
-	return &fairness{Graph: g, duties: duties, stuckAt: slices.Repeat([]uint32{None}, count)}
+	own := *g // in which edges may be barred
+	return &fairness{Graph: &own, duties: duties, stuckAt: slices.Repeat([]uint32{None}, count)}
 }
 
 func (f *fairness) dutyOf(edge uint32) Duty { return f.duties[f.Via[edge]] }
 
-// hasLoop reports whether the members of a component have a fair loop.
+// hasLoop reports whether the members of a component have a weakly fair loop.
 func (f *fairness) hasLoop(members, component []uint32) bool {
 	first := members[0]
-	if len(members) == 1 && f.firstEdge(first, func(e uint32) bool { return f.To[e] == first }) == None {
+	if len(members) == 1 && f.firstEdge(first, func(e uint32) bool { return f.staysWithin(component, first, e) }) == None {
 		return false
 	}
 	// With each duty listed once, the list is never longer than the edges of the
@@ -87,7 +94,7 @@ func (f *fairness) markStuck(v uint32, component []uint32) {
 }
 
 func (f *fairness) isPending(v, id uint32) bool {
-	return f.firstEdge(v, func(e uint32) bool { return f.dutyOf(e) == Duty{ID: id, Pending: true} }) != None
+	return f.firstEdge(v, func(e uint32) bool { return f.dutyOf(e).ID == id && f.dutyOf(e).Pending }) != None
 }
 
 // discharging returns an edge from v that discharges a duty and stays within the
@@ -96,10 +103,10 @@ func (f *fairness) discharging(v, id uint32, component []uint32) uint32 {
 	return f.firstEdge(v, func(e uint32) bool { return f.dutyOf(e).ID == id && f.staysWithin(component, v, e) })
 }
 
-// loop returns the edges of a fair loop from start, whose component must have one.
+// weakLoop returns the edges of a weakly fair loop from start, whose component must have one.
 // Only the duties that are pending at start can make it unfair. It goes to the
 // nearest relief for each of those in turn, and then back.
-func (f *fairness) loop(start uint32, component []uint32) []uint32 {
+func (f *fairness) weakLoop(start uint32, component []uint32) []uint32 {
 	p := path{start: start, end: start}
 	for _, id := range f.appendPending(nil, start) {
 		if !f.isFairTo(p, id) {
@@ -111,7 +118,7 @@ func (f *fairness) loop(start uint32, component []uint32) []uint32 {
 	}
 	// The search is for the vertex before start, so that the loop has an edge.
 	edgeToStart := func(v uint32) uint32 {
-		return f.firstEdge(v, func(e uint32) bool { return f.To[e] == start })
+		return f.firstEdge(v, func(e uint32) bool { return f.To[e] == start && f.staysWithin(component, v, e) })
 	}
 	back := f.pathWithin(component, p.end, func(v uint32) bool { return edgeToStart(v) != None })
 	return slices.Concat(p.edges, back.edges, []uint32{edgeToStart(back.end)})

@@ -37,6 +37,8 @@ type Graph struct {
 	// Recurs, if set, says of each label whether an edge with it may lie on a loop. It
 	// changes no answer, and spares the search for components the other edges.
 	Recurs []bool
+	// barred, if set, marks more edges that no loop may take.
+	barred []bool
 }
 
 // A Span is the edges from First up to, but not including, End.
@@ -83,6 +85,8 @@ func (g *Graph) firstEdge(v uint32, match func(edge uint32) bool) uint32 {
 }
 
 func (g *Graph) isCut(edge uint32) bool { return g.To[edge] == None }
+
+func (g *Graph) isBarred(edge uint32) bool { return g.barred != nil && g.barred[edge] }
 
 // lasso returns the run that takes a stem and then the edges of a loop. It reuses
 // the memory of both.

@@ -10,6 +10,8 @@ import (
 	"testing"
 
 	"github.com/canvassmc/canvass/explore"
+	"github.com/canvassmc/canvass/internal/node"
+	"github.com/canvassmc/canvass/internal/sim"
 	"github.com/canvassmc/canvass/model"
 	"github.com/canvassmc/canvass/properties"
 	"github.com/canvassmc/canvass/trace"
@@ -70,6 +72,13 @@ func SavedBy(t testing.TB) []*Saved {
 // HasName reports whether the trace is of a system with that name.
 func (s *Saved) HasName(name string) bool {
 	return slices.Equal(strings.Fields(s.Protocol), strings.Fields(name))
+}
+
+// MayBeOf reports whether the first lines of the trace describe a system.
+func (s *Saved) MayBeOf(sys *node.System) bool {
+	header := sim.Header(sys)
+	header.Protocol = s.Protocol
+	return s.HasName(sys.Name) && header.System() == s.System()
 }
 
 // Guard replays a saved trace on a system like its own, and stops the test if that

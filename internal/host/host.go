@@ -18,6 +18,8 @@ import (
 type Call interface {
 	Self() int
 	Nodes() int
+	// Linked returns the other nodes that this one has a link to, if the system has a graph.
+	Linked() (peers []int, sparse bool)
 	// Open starts a message to a node, and returns where to put its value. The caller
 	// does that and then calls Seal, unless Open has returned nil.
 	Open(to int) unsafe.Pointer
@@ -44,6 +46,8 @@ type Node struct {
 	Value  unsafe.Pointer
 	Number int32
 	Down   bool
+	// Pending says that Init picks, and has still to run as a step. Value is then the zero node.
+	Pending bool
 }
 
 // A View is a state of a system. Its owner may change it between the calls of users' code.
@@ -69,6 +73,7 @@ func (s State) View() *View { return s.view }
 type Seal struct {
 	Key    string // equal for messages that are equal
 	Hash   uint32 // of the key, the same in every process
+	Signal Signal // if it is no message
 	Serial int    // numbers the messages of a run from 0, in the order sent
 	Shape  value.Shape
 	Errors *[]SentError // or nil if there are none
@@ -79,3 +84,14 @@ type SentError struct {
 	Pointer  value.Pointer
 	Contents string // when it was sent, if it can be changed
 }
+
+// A Signal is an envelope with no message in it, by which a fault acts on an inbox. Users
+// never see one. Its sender is that of the link concerned, or 0 for every link.
+type Signal uint8
+
+// The signals. The zero Signal is none.
+const (
+	Reset Signal = iota + 1 // empties the link
+	Cut                     // empties it, and stays there to keep it empty
+	Mend                    // takes away every Cut
+)

@@ -7,6 +7,7 @@ import (
 	"github.com/canvassmc/canvass/internal/lts"
 	"github.com/canvassmc/canvass/internal/node"
 	"github.com/canvassmc/canvass/internal/sim"
+	"github.com/canvassmc/canvass/model"
 )
 
 // The methods in this file are for when no search is learning.
@@ -25,6 +26,9 @@ func (r *Rules) Damage() error {
 		}
 	}
 	for _, l := range r.letters.All()[:r.letters.Len()] {
+		if l.IsSignal() {
+			continue
+		}
 		if err := r.machine.IntactMessage(l.Envelope); err != nil {
 			return err
 		}
@@ -65,20 +69,37 @@ func (r *Rules) StateOf(w *sim.World) (state lts.Start, known bool) {
 // the given local, is one of that local's transitions.
 func (r *Rules) Foresaw(local uint32, effect *sim.Effect) (bool, error) {
 	e := effect.Event
+	if !node.RunsHandler(effect.Next, e) {
+		return true, nil
+	}
 	s, letter := r.sites[e.Node-1], lts.None
 	if e.Envelope != nil {
 		letter, _ = r.LetterOf(e.Envelope) // it was in flight in the state before
 	}
 	reaction, err := s.react(local, letter)
 	next, known := s.keys.Find(effect.Next.Key())
-	sameSend := func(send lts.Send, e *node.Envelope) bool { return r.Letter(send.Letter).Same(e) }
 	for id := reaction.first; err == nil && known && id < reaction.end(); id++ {
 		t := r.transitions.At(id)
-		if t.kind == e.Kind && int(t.action) == e.Action && t.Next == next && slices.EqualFunc(r.Sends(id), effect.Sent, sameSend) {
+		if t.kind == e.Kind && int(t.action) == e.Action && t.Next == next && slices.EqualFunc(r.Sent(nil, id), effect.Sent, (*node.Envelope).Same) {
 			return true, nil
 		}
 	}
 	return false, err
+}
+
+// Census counts the used transitions, and what is in flight at the start as one more step.
+func (r *Rules) Census() *node.Census {
+	census := node.NewCensus(r.sys)
+	census.Count(node.Event{Kind: model.Start}, r.start.InFlight())
+	var sent []*node.Envelope
+	for _, id := range r.used {
+		// A transition that starts to follow a chain is a copy of one that does not.
+		if r.transitions.At(id).opens == 0 {
+			sent = r.Sent(sent[:0], id)
+			census.Count(r.Event(id), sent)
+		}
+	}
+	return census
 }
 
 // GrowingField names a field that has a new value in nearly every local of its node, or

@@ -5,7 +5,6 @@ import (
 	"sync"
 
 	"github.com/canvassmc/canvass/internal/node"
-	"github.com/canvassmc/canvass/model"
 )
 
 // A budget says how often to run a new event again, to audit it. Ranging over a small
@@ -59,15 +58,10 @@ func (b *budget) spend(k kind, message string, outcomes int, live bool) (count, 
 	return count, max(repeats, early, 1)
 }
 
-// runsHandler reports whether an event calls any of the user's code.
-func runsHandler(state *node.Local, e node.Event) bool {
-	return e.Kind == model.Recover || e.Kind != model.Lose && e.Kind != model.Crash && !state.Down
-}
-
 // verify audits a new event, whose outcomes are in s.outcomes.
 func (s *site) verify(state *node.Local, e node.Event) {
 	breaksRule := slices.ContainsFunc(s.outcomes, func(o node.Outcome) bool { return o.Err != nil && !node.IsPanic(o.Err) })
-	if breaksRule || !runsHandler(state, e) {
+	if breaksRule || !node.RunsHandler(state, e) {
 		return
 	}
 	k, message := kind{event: int16(e.Kind), action: int32(e.Action)}, ""

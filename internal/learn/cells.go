@@ -6,9 +6,11 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/canvassmc/canvass/internal/env"
 	"github.com/canvassmc/canvass/internal/lts"
 	"github.com/canvassmc/canvass/internal/node"
 	"github.com/canvassmc/canvass/internal/store"
+	"github.com/canvassmc/canvass/model"
 )
 
 // This file makes the steps of a cell out of the reactions of its local.
@@ -18,34 +20,38 @@ func (r *Rules) Steps(node int, cell lts.Contents) (*lts.Steps, error) {
 	s := r.sites[node]
 	s.steps = lts.Steps{List: s.steps.List[:0]}
 	s.contents = s.contents[:0]
-	if err := s.addSteps(cell, ownSteps); err != nil {
-		return nil, err
+	own, err := s.react(cell.Local(), lts.None)
+	if err == nil {
+		err = s.addSteps(cell, own, 0)
+	}
+	if r.Local(node, cell.Local()).Pending {
+		s.steps.Flags |= lts.Starting
+		return &s.steps, err
 	}
 	inbox := s.envelopes(cell)
-	for i := range inbox {
-		if !r.env.IsNext(inbox, i) {
-			continue
-		}
-		if err := s.addSteps(cell, i); err != nil {
-			return nil, err
-		}
+	for i := 0; i < len(inbox) && err == nil; i++ {
+		err = s.addLetter(cell, inbox, i)
 	}
-	return &s.steps, nil
+	return &s.steps, err
 }
 
-// ownSteps is the place in an inbox of no letter.
-const ownSteps = -1
-
-// addSteps lists the steps of a cell that handle the letter at a place in its inbox.
-func (s *site) addSteps(cell lts.Contents, place int) error {
-	letter := lts.None
-	if place != ownSteps {
-		letter = cell.Inbox()[place]
+// addLetter lists the steps of a cell that befall the letter at a place in its inbox.
+func (s *site) addLetter(cell lts.Contents, inbox []*node.Envelope, place int) (err error) {
+	var r *reaction
+	letter := cell.Inbox()[place]
+	if s.env.IsNext(inbox, place) {
+		r, err = s.react(cell.Local(), letter)
+	} else if loss, possible := s.env.LossBehind(inbox, place); possible {
+		r, err = s.loseBehind(cell.Local(), letter, loss)
 	}
-	r, err := s.react(cell.Local(), letter)
-	if err != nil {
+	if r == nil || err != nil {
 		return err
 	}
+	return s.addSteps(cell, r, place)
+}
+
+// addSteps lists those of a reaction, whose letter, if it has one, is at a place in the inbox.
+func (s *site) addSteps(cell lts.Contents, r *reaction, place int) error {
 	first := r.usedIn != s.round
 	if first {
 		if err := s.use(r); err != nil {
@@ -84,7 +90,7 @@ func (s *site) envelopes(cell lts.Contents) []*node.Envelope {
 	return s.inbox
 }
 
-// Inbox appends the messages in a cell. It is safe for concurrent use.
+// Inbox appends the envelopes in a cell. It is safe for concurrent use.
 func (r *Rules) Inbox(dst []*node.Envelope, cell lts.Contents) []*node.Envelope {
 	letters := r.letters.All()
 	for _, id := range cell.Inbox() {
@@ -97,7 +103,12 @@ func (r *Rules) Inbox(dst []*node.Envelope, cell lts.Contents) []*node.Envelope 
 func (r *Rules) Arrive(node int, cell lts.Contents, letter uint32) (lts.Contents, error) {
 	s := r.sites[node]
 	s.contents = append(s.contents[:0], cell...)
-	if place, isNew := r.env.Place(s.envelopes(cell), r.Letter(letter)); isNew {
+	e := r.Letter(letter)
+	if e.IsSignal() {
+		kept := slices.DeleteFunc(lts.Contents(s.contents).Inbox(), func(other uint32) bool { return env.Removes(e, r.Letter(other)) })
+		s.contents = s.contents[:1+len(kept)]
+	}
+	if place, joins := r.env.Place(s.envelopes(s.contents), e); joins {
 		s.contents = slices.Insert(s.contents, 1+place, letter)
 	}
 	return s.contents, nil
@@ -110,15 +121,24 @@ func (r *Rules) Compare(node int, a, b lts.Contents) int {
 	}
 	return slices.CompareFunc(a.Inbox(), b.Inbox(), func(a, b uint32) int {
 		x, y := r.letters.At(a), r.letters.At(b)
-		return cmp.Or(cmp.Compare(x.From, y.From), strings.Compare(x.Key, y.Key), cmp.Compare(x.chain, y.chain))
+		return cmp.Or(cmp.Compare(x.From, y.From), strings.Compare(x.Key, y.Key), cmp.Compare(x.Signal, y.Signal), cmp.Compare(x.chain, y.chain))
 	})
 }
 
 // Ignores reports whether a local, however it chooses, would take a letter off its link
 // and do nothing else. Only the goroutine that may ask about the node may call it.
 func (r *Rules) Ignores(node int, local, letter uint32) (bool, error) {
+	if r.Letter(letter).IsSignal() || r.Local(node, local).Pending {
+		return false, nil
+	}
 	reaction, err := r.sites[node].react(local, letter)
 	return err == nil && reaction.ignored, err
+}
+
+// LosesBehind reports whether a transition loses a letter that is not the first on its link.
+func (r *Rules) LosesBehind(id uint32) bool {
+	t := r.transitions.At(id)
+	return t.kind == model.Lose && t.action > 0
 }
 
 // Recoveries returns the locals that a node which is down may come back as.
@@ -128,7 +148,7 @@ func (r *Rules) Recoveries(node int, local uint32) (locals []uint32, err error) 
 	}
 	reaction, err := r.sites[node].react(local, lts.None)
 	for id := reaction.first; err == nil && id < reaction.end(); id++ {
-		if t := r.Transition(id); t.Flags&(lts.Pruned|lts.Failed) == 0 {
+		if t := r.Transition(id); t.Flags&(lts.Pruned|lts.Failed) == 0 && t.Next != local {
 			locals = append(locals, t.Next)
 		}
 	}

@@ -118,10 +118,15 @@ func (s *site) draftSends(t transition, o *node.Outcome) error {
 // draftMarked adds a transition to the draft, with a mark on some of what it sends.
 func (s *site) draftMarked(t transition, o *node.Outcome, mark uint32, marked func(*node.Envelope) bool) error {
 	d := &s.draft
-	t.sends = span{uint32(len(d.sends)), uint32(len(o.Sent))}
-	for _, e := range o.Sent {
+	t.sends = span{uint32(len(d.sends)), uint32(len(s.signals) + len(o.Sent))}
+	sent := o.Sent
+	if len(s.signals) > 0 {
+		sent = slices.Concat(s.signals, o.Sent)
+	}
+	for _, e := range sent {
 		var chain uint32
-		if marked(e) {
+		if !e.IsSignal() && marked(e) {
+			t.Gate = 0
 			chain = mark
 			t.adds++
 			t.Flags |= lts.Global
@@ -144,7 +149,10 @@ func (r *Rules) ChainsBounded() bool { return !slices.ContainsFunc(r.chains, r.m
 func (r *Rules) mayExceed(c chain) bool {
 	links := make([]monitor.Link, r.letters.Len())
 	for id := range links {
-		links[id] = c.Link(r.Letter(uint32(id)))
+		links[id] = monitor.Apart
+		if e := r.Letter(uint32(id)); !e.IsSignal() {
+			links[id] = c.Link(e)
+		}
 	}
 	weights := r.weights(links, c.Limit)
 	for _, open := range c.open {

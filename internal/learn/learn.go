@@ -11,6 +11,7 @@ import (
 	"sync"
 
 	"github.com/canvassmc/canvass/internal/env"
+	"github.com/canvassmc/canvass/internal/host"
 	"github.com/canvassmc/canvass/internal/lts"
 	"github.com/canvassmc/canvass/internal/node"
 	"github.com/canvassmc/canvass/internal/sim"
@@ -52,7 +53,7 @@ type Rules struct {
 	fault       error
 }
 
-// A letter is one message that stands for all with its key.
+// A letter is one message that stands for all with its key, or else a signal.
 type letter struct {
 	*node.Envelope
 	chain uint32 // one more than the index of the chain that it is followed in, or 0
@@ -61,10 +62,13 @@ type letter struct {
 type letterKey struct {
 	from, to model.ID
 	chain    uint32
+	signal   host.Signal
 	message  string
 }
 
-func keyOf(e *node.Envelope, chain uint32) letterKey { return letterKey{e.From, e.To, chain, e.Key} }
+func keyOf(e *node.Envelope, chain uint32) letterKey {
+	return letterKey{e.From, e.To, chain, e.Signal, e.Key}
+}
 
 // A span is some consecutive elements of an array.
 type span struct{ first, count uint32 }
@@ -119,6 +123,11 @@ func (r *Rules) Shape() lts.Shape {
 	shape := lts.Shape{Nodes: len(r.sites), Slots: len(r.sites) + len(r.env.Parts), Commutes: r.sys.BoundState == nil && r.env.Commute()}
 	for _, part := range r.env.Parts {
 		shape.Wide = shape.Wide || part.States() >= 1<<lts.NarrowBits
+	}
+	for i, l := range r.start.Locals() {
+		if l.Pending {
+			shape.Starters = append(shape.Starters, i)
+		}
 	}
 	if r.Follow {
 		shape.Slots++
@@ -220,7 +229,7 @@ func (r *Rules) Undo(id uint32, global int, value uint32) (before []uint32) {
 	return before
 }
 
-// Letter returns the message of a letter. Like Local, it is safe for concurrent use.
+// Letter returns the envelope of a letter. Like Local, it is safe for concurrent use.
 func (r *Rules) Letter(id uint32) *node.Envelope { return r.letters.At(id).Envelope }
 
 // Local returns a state of a node.
@@ -243,7 +252,9 @@ func (r *Rules) Choices(id uint32) []node.Choice {
 // Sent appends the messages that a transition sends.
 func (r *Rules) Sent(dst []*node.Envelope, id uint32) []*node.Envelope {
 	for _, send := range r.Sends(id) {
-		dst = append(dst, r.Letter(send.Letter))
+		if e := r.Letter(send.Letter); !e.IsSignal() {
+			dst = append(dst, e)
+		}
 	}
 	return dst
 }

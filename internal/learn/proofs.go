@@ -8,7 +8,6 @@ import (
 	"github.com/canvassmc/canvass/internal/lts"
 	"github.com/canvassmc/canvass/internal/monitor"
 	"github.com/canvassmc/canvass/internal/node"
-	"github.com/canvassmc/canvass/model"
 )
 
 // The methods in this file draw conclusions from the used transitions, so they need a
@@ -47,8 +46,7 @@ func (r *Rules) components(v vertices, transitions []uint32) []uint32 {
 // transitions that fail either test are struck out, until none is left or all pass.
 func (r *Rules) Recurrent() []bool {
 	v := r.vertices()
-	// A run has only so many crashes.
-	left := slices.DeleteFunc(slices.Clone(r.used), func(id uint32) bool { return r.transitions.At(id).kind == model.Crash })
+	left := slices.DeleteFunc(slices.Clone(r.used), func(id uint32) bool { return r.env.Concerns(r.Event(id)) })
 	// A round strikes out one link of each chain, and a long chain is not worth it.
 	const rounds = 64
 	for before, round := -1, 0; len(left) != before && round < rounds; round++ {
@@ -103,7 +101,7 @@ func (r *Rules) Retirements(prices []int) []bool {
 	}
 	for _, id := range r.used {
 		t := r.Transition(id)
-		marks[id] = quiet(id) && t.Next != t.From && !working[v.next(t)]
+		marks[id] = quiet(id) && t.Next != t.From && t.Flags&lts.Disruptive == 0 && !working[v.next(t)]
 	}
 	return marks
 }

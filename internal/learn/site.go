@@ -19,14 +19,16 @@ type site struct {
 	keys      *store.Strings           // numbers the locals
 	states    store.Array[*node.Local] // of each, which other goroutines read
 	locals    []local
-	reactions []reaction   // to letters
-	byLetter  *store.Table // from a local and a letter to an index in reactions
+	reactions []reaction              // to letters
+	byLetter  *store.Table            // from a local and a letter to an index in reactions
+	behind    map[[3]uint32]*reaction // the losses behind others: by local, letter and Event.Action
 	twins     twins
 
 	// The rest is scratch.
 	steps    lts.Steps
 	contents []uint32
 	inbox    []*node.Envelope
+	signals  []*node.Envelope
 	events   []node.Event
 	outcomes []node.Outcome
 	draft    draft
@@ -57,7 +59,7 @@ type draft struct {
 }
 
 func newSite(r *Rules, index int) *site {
-	return &site{Rules: r, index: index, machine: r.machine.Fork(), keys: store.NewStrings(r.arena), byLetter: store.NewTable(r.arena)}
+	return &site{Rules: r, index: index, machine: r.machine.Fork(), keys: store.NewStrings(r.arena), byLetter: store.NewTable(r.arena), behind: map[[3]uint32]*reaction{}}
 }
 
 // intern returns the number of a local, and keeps it if it is the first with its key.
@@ -95,6 +97,22 @@ func (s *site) react(id, letter uint32) (*reaction, error) {
 	}
 	index := uint32(len(s.reactions) - 1)
 	return &s.reactions[index], s.byLetter.Put(id, letter, index)
+}
+
+// loseBehind returns the reaction that loses a letter which is not the first on its link.
+func (s *site) loseBehind(id, letter uint32, loss node.Event) (*reaction, error) {
+	const entryBytes = 48
+	key := [3]uint32{id, letter, uint32(loss.Action)}
+	if r := s.behind[key]; r != nil {
+		return r, nil
+	}
+	s.events = append(s.events[:0], loss)
+	r, err := s.learn(id, letter)
+	if err == nil {
+		s.behind[key] = &r
+		s.Memory.Charge(entryBytes)
+	}
+	return &r, err
 }
 
 func (s *site) reactAlone(id uint32) (*reaction, error) {
@@ -194,7 +212,7 @@ func (s *site) distinctOutcomes() int {
 
 // draftTransition adds an outcome to the draft, if it is a step.
 func (s *site) draftTransition(from, letter uint32, e node.Event, o *node.Outcome) (err error) {
-	progress := s.env.Progress(e.Kind, o)
+	progress := s.env.Progress(e, o)
 	if progress == env.NoStep {
 		return nil
 	}
@@ -222,16 +240,25 @@ func (s *site) draftTransition(from, letter uint32, e node.Event, o *node.Outcom
 		t.Flags = lts.Resend
 	}
 	if s.env.Concerns(e) {
+		// It is urgent only in the states that allow it, where the search adds its Urgency.
 		t.Flags = t.Flags&^t.Urgency | lts.Global
+		t.Gate = 1 + uint8(e.Kind)
 	}
-	if len(o.Sent) > 1 {
+	s.signals = s.signals[:0]
+	if o.Err == nil {
+		s.signals = s.env.Signals(s.signals, e, o)
+	}
+	if len(s.signals) > 0 || e.Kind == model.Start {
+		t.Flags |= lts.Disruptive
+	}
+	if len(s.signals)+len(o.Sent) > 1 {
 		t.Flags |= lts.Fanout
 	}
 	return s.draftSends(t, o)
 }
 
 func (s *site) urgency(e node.Event) (flags lts.Flags) {
-	if !env.IsFault(e.Kind) {
+	if !s.env.IsFault(e.Kind) {
 		flags |= lts.Forced
 	}
 	if s.env.Due(e) {

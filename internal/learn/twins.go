@@ -63,7 +63,7 @@ func (s *site) auditTwins(id uint32, e node.Event) error {
 	if e.Envelope != nil && e.Envelope.Shape.Partial {
 		s.twins.letters = append(s.twins.letters, h)
 	}
-	if h.state.Partial() && runsHandler(h.state, e) {
+	if h.state.Partial() && node.RunsHandler(h.state, e) {
 		f := s.family(id)
 		s.wear(f, h)
 		s.lap(f, e)
@@ -72,7 +72,7 @@ func (s *site) auditTwins(id uint32, e node.Event) error {
 			s.twins.due = append(s.twins.due, comparison{h, twin})
 		}
 	}
-	if runsHandler(h.state, e) || h.outcomes[0].Changed {
+	if node.RunsHandler(h.state, e) || h.outcomes[0].Changed {
 		if err := s.noteTwins(h.state, h.outcomes); err != nil {
 			return err
 		}

@@ -33,19 +33,21 @@ type Flags uint16
 
 // The flags.
 const (
-	Forced Flags = 1 << iota // it is no fault, so a run cannot end while it is enabled
-	Due                      // it is fair, so a run cannot rest while it is enabled
-	Pruned                   // it leads beyond the bound
-	Failed                   // its handler panicked or broke a rule
-	Global                   // it reads or changes the slots after the cells
-	Resend                   // it is a step only if it puts something new in flight
-	Fanout                   // it sends more than one message
+	Forced     Flags = 1 << iota // it is no fault, so a run cannot end while it is enabled
+	Due                          // it is fair, so a run cannot rest while it is enabled
+	Pruned                       // it leads beyond the bound
+	Failed                       // its handler panicked or broke a rule
+	Global                       // it reads or changes the slots after the cells
+	Resend                       // it is a step only if it puts something new in flight
+	Fanout                       // it sends more than one message
+	Disruptive                   // it commutes with no other step
 
 	Unguarded // of a cell: a guard panics
 	Deferring // of a cell: it defers a message
+	Starting  // of a cell: its node has still to pick its first state
 
-	// Special moves need a look in each state to tell whether they are steps.
-	Special = Pruned | Failed | Global | Resend
+	// Special moves need a look in each state, so they are never asleep.
+	Special = Pruned | Failed | Global | Resend | Disruptive
 )
 
 // Ends reports whether a run ends in a state, given the flags of all its cells.
@@ -62,6 +64,8 @@ type Transition struct {
 	Sender     uint16 // of that letter, or else Node
 	Flags      Flags
 	Urgency    Flags // Forced and Due, which a Resend or a Global has only where it is a step
+	// Gate, unless it is 0, is equal for Global transitions that the slots allow or forbid alike.
+	Gate uint8
 }
 
 // A Send is a letter and the node that it goes to.
@@ -75,6 +79,9 @@ type Shape struct {
 	// Commutes says that steps of two nodes, once both are enabled and neither is
 	// Special, lead to one state in either order.
 	Commutes bool
+	// Starters are the nodes that are [Starting] at first, in ascending order. While any is,
+	// the lowest of them is the only node that moves.
+	Starters []int
 }
 
 // NarrowBits lets three slots fit a word.

@@ -40,12 +40,13 @@ type Move struct {
 	To         uint16 // the node that Letter goes to
 	Flags      Flags
 	Mover      Mover
+	Gate       uint8
 	sender     uint8 // the low bits of Transition.Sender
 }
 
 // NewMove returns a transition as a move that leaves its cell as it is.
 func NewMove(id uint32, t Transition, sends []Send) Move {
-	m := Move{Transition: id, Letter: None, Flags: t.Flags, sender: uint8(t.Sender)}
+	m := Move{Transition: id, Letter: None, Flags: t.Flags, Gate: t.Gate, sender: uint8(t.Sender)}
 	if t.Flags&(Pruned|Failed) != 0 {
 		return m
 	}
@@ -53,7 +54,7 @@ func NewMove(id uint32, t Transition, sends []Send) Move {
 		m.Letter = sends[0].Letter
 		m.To = uint16(sends[0].To)
 	}
-	if t.Node < Movers/2 {
+	if t.Node < Movers/2 && t.Flags&Disruptive == 0 {
 		m.Mover = Mover(t.Node << 1)
 		for _, send := range sends {
 			if send.To < uint32(t.Node) {

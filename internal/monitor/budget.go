@@ -41,7 +41,7 @@ func (c Budget) Readers() []Reader {
 }
 
 // Doubt is part of [Claim]. A budget holds within the bound.
-func (Budget) Doubt(Coverage) Doubt { return Doubt{} }
+func (Budget) Doubt(Extent) Doubt { return Doubt{} }
 
 // NewMonitor is part of [Claim]. The monitor is a [*Spender].
 func (c Budget) NewMonitor() Monitor { return &Spender{Budget: c} }

@@ -47,7 +47,7 @@ func (c Chain) Readers() []Reader {
 }
 
 // Doubt is part of [Claim]. A chain's limit holds within the bound.
-func (Chain) Doubt(Coverage) Doubt { return Doubt{} }
+func (Chain) Doubt(Extent) Doubt { return Doubt{} }
 
 // NewMonitor is part of [Claim]. The monitor is a [*Tracker].
 func (c Chain) NewMonitor() Monitor { return &Tracker{Chain: c} }
@@ -74,6 +74,9 @@ func (m *Tracker) Reset() {
 
 // Tested is part of [Monitor].
 func (*Tracker) Tested() bool { return true }
+
+// Opened is part of [Opener].
+func (m *Tracker) Opened() bool { return len(m.chains) > 0 }
 
 // Step is part of [StepMonitor].
 func (m *Tracker) Step(number int, e node.Event, sent []*node.Envelope) (err error) {

@@ -12,7 +12,7 @@ func (Finite) Validate() error { return nil }
 func (Finite) Readers() []Reader { return nil }
 
 // Doubt is part of [Claim]. Any run that is cut might have been endless.
-func (Finite) Doubt(met Coverage) Doubt { return Doubt{Open: met.Cut} }
+func (Finite) Doubt(met Extent) Doubt { return Doubt{Open: met.Cut} }
 
 // NewMonitor is part of [Claim].
 func (Finite) NewMonitor() Monitor { return &ender{} }

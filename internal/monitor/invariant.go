@@ -38,7 +38,7 @@ func (c Invariant) Readers() []Reader {
 }
 
 // Doubt is part of [Claim]. An invariant holds within the bound, if it has any state to hold in.
-func (c Invariant) Doubt(met Coverage) Doubt {
+func (c Invariant) Doubt(met Extent) Doubt {
 	switch {
 	case c.Where.Includes(met.Rests, met.Ends):
 		return Doubt{}

@@ -41,7 +41,7 @@ type Claim interface {
 	// NewMonitor returns a monitor for runs in place.
 	NewMonitor() Monitor
 	// Doubt says why the claim may not hold, though a search has found nothing against it.
-	Doubt(Coverage) Doubt
+	Doubt(Extent) Doubt
 }
 
 var errNoFunction = errors.New("it has no function to call")
@@ -139,6 +139,13 @@ type Monitor interface {
 	Tested() bool
 }
 
+// An Opener is the monitor of a claim that says nothing until something has happened, such as
+// its trigger.
+type Opener interface {
+	// Opened reports whether that has, in the run so far.
+	Opened() bool
+}
+
 // A StepMonitor sees each step, with its number. Each node's start-up is a step 0.
 type StepMonitor interface {
 	Step(number int, e node.Event, sent []*node.Envelope) error
@@ -187,8 +194,8 @@ func (p Place) Includes(rests, ends bool) bool {
 	return p == Anywhere || p == AtRest && rests || p == AtEnd && ends
 }
 
-// Coverage is what a finished search has met.
-type Coverage struct {
+// An Extent is what a finished search has met.
+type Extent struct {
 	Rests, Ends bool // some state is such
 	Cut         bool // the bound has cut some run short
 }

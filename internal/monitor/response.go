@@ -44,7 +44,7 @@ func (c Response) Readers() (all []Reader) {
 
 // Doubt is part of [Claim]. For other debts, it takes a search to tell whether the goal is
 // owed where a run is cut.
-func (c Response) Doubt(met Coverage) Doubt { return Doubt{Open: met.Cut && c.Debt == ForGood} }
+func (c Response) Doubt(met Extent) Doubt { return Doubt{Open: met.Cut && c.Debt == ForGood} }
 
 // NewMonitor is part of [Claim]. The monitor is a [*Debtor].
 func (c Response) NewMonitor() Monitor { return &Debtor{Response: c} }
@@ -69,6 +69,9 @@ func (m *Debtor) Reset() {
 
 // Tested is part of [Monitor].
 func (m *Debtor) Tested() bool { return m.tested }
+
+// Opened is part of [Opener].
+func (m *Debtor) Opened() bool { return m.Triggered }
 
 // State is part of [StateMonitor].
 func (m *Debtor) State(number int, s host.State) error {

@@ -17,7 +17,7 @@ func (c Witness) Validate() error {
 func (c Witness) Readers() []Reader { return []Reader{{"goal", Anywhere, Predicate(c.Goal)}} }
 
 // Doubt is part of [Claim]. It is about a goal that the search has not met.
-func (Witness) Doubt(met Coverage) Doubt { return Doubt{Open: met.Cut} }
+func (Witness) Doubt(met Extent) Doubt { return Doubt{Open: met.Cut} }
 
 // NewMonitor is part of [Claim]. The monitor counts as tested once the goal is met.
 func (c Witness) NewMonitor() Monitor { return &seeker{Witness: c} }

@@ -52,6 +52,7 @@ const (
 var (
 	errUsedLate = errors.New("a Context was used after its handler had returned, most likely by a goroutine: " +
 		"a handler must do all its work before it returns")
+	errInitPicks    = errors.New("a Pick has stopped Init, which must wait for a step of its own")
 	errEndlessPicks = fmt.Errorf("it picks more than %d times in one step", maxPicks)
 )
 
@@ -117,6 +118,13 @@ func (c *call) enter() bool {
 func (c *call) Self() int  { return int(c.event.Node) }
 func (c *call) Nodes() int { return c.m.sys.Nodes }
 
+func (c *call) Linked() (peers []int, sparse bool) {
+	if c.m.sys.peers == nil {
+		return nil, false
+	}
+	return c.m.sys.peers[c.event.Node-1], true
+}
+
 func (c *call) Defer() {
 	if c.enter() {
 		c.deferred = true
@@ -139,6 +147,9 @@ func (c *call) Seal() {
 	m, e := c.m, c.open
 	if e.To < 1 || int(e.To) > m.sys.Nodes {
 		panic(misuse{fmt.Errorf("it sends %s to node %d, but the nodes are 1 to %d", m.Text(e), e.To, m.sys.Nodes)})
+	}
+	if !m.sys.HasLink(e.From, e.To) {
+		panic(misuse{fmt.Errorf("it sends %s to node %d, but has no link to that node", m.Text(e), e.To)})
 	}
 	if len(c.sent) == maxSends {
 		panic(misuse{fmt.Errorf("it sends more than %d messages in one step", maxSends)})
@@ -201,7 +212,7 @@ func (c *call) Pick(options int, names []string) int {
 	}
 	defer c.mu.Unlock()
 	if c.chooser == nil {
-		panic(misuse{errors.New("it calls Pick, which Init may not: choose in an action")})
+		panic(misuse{errInitPicks})
 	}
 	if len(c.choices) == maxPicks {
 		panic(misuse{errEndlessPicks})

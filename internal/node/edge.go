@@ -14,7 +14,8 @@ import (
 // Erase returns sys without its types.
 func Erase[N, M any](sys model.System[N, M]) *System {
 	s := &System{
-		Name: sys.Name, Nodes: sys.Nodes, Network: sys.Network, Crashes: sys.Crashes,
+		Name: sys.Name, Nodes: sys.Nodes, Network: sys.Network, Graph: sys.Graph,
+		Crashes: sys.Crashes, Losses: sys.Losses, Partitions: sys.Partitions, Heals: sys.Heals, Faulty: sys.Faulty,
 		Live: sys.Live, Ignore: sys.Ignore, BoundName: sys.Bound.Name,
 		Init:     eraseHandler(sys.Init),
 		nodes:    userTypeOf[N](),
@@ -25,7 +26,7 @@ func Erase[N, M any](sys model.System[N, M]) *System {
 		payloadOffset: unsafe.Offsetof(model.Envelope[M]{}.Msg),
 	}
 	for _, a := range sys.Actions {
-		s.Actions = append(s.Actions, Action{a.Name, eraseReader(a.When), eraseHandler(a.Do), a.Fair})
+		s.Actions = append(s.Actions, Action{a.Name, eraseReader(a.When), eraseHandler(a.Do), a.Fair || a.StronglyFair, a.StronglyFair})
 	}
 	if receive := sys.Receive; receive != nil {
 		s.Receive = func(c *host.Context, n unsafe.Pointer, from model.ID, m unsafe.Pointer) {

@@ -25,7 +25,7 @@ func (m *Machine) Inspect(reader string, locals []*Local, inFlight []*Envelope, 
 // and the String methods that print l decide no verdict, so it only checks that they
 // change nothing. A panic in any of these is not its to report.
 func (m *Machine) InspectNode(l *Local, times int) error {
-	if times == 0 && m.unchangeable() {
+	if l.Pending || times == 0 && m.unchangeable() {
 		return nil
 	}
 	in := inspection{m: m, locals: []*Local{l}}
@@ -82,6 +82,9 @@ func (p predicate) answer(n unsafe.Pointer) (answer int) {
 
 // predicates returns those that are asked of l.
 func (m *Machine) predicates(l *Local) []predicate {
+	if l.Pending {
+		return nil
+	}
 	var all []predicate
 	for i, a := range m.sys.Actions {
 		if a.When != nil && !l.Down {

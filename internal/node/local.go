@@ -16,7 +16,7 @@ import (
 type Local struct {
 	host.Node // first, so that a view can be made of locals
 
-	key    []byte // whether it is down, then the key of its value
+	key    []byte // whether it is down or pending, then the key of its value
 	shape  value.Shape
 	errors *[]value.Pointer // those in the node that keep their identity, or nil
 	// past leads to this state, unless the node is self-contained and no run has logged it.
@@ -70,7 +70,7 @@ func (l *Local) Partial() bool { return l.shape.Partial }
 // Bytes returns an estimate of the memory that the node and its key hold.
 func (l *Local) Bytes() int { return int(l.shape.Bytes) + len(l.key) }
 
-// valueKey returns the key without its first byte, which says whether l is down.
+// valueKey returns the key without its first byte, which is about l and not its value.
 func (l *Local) valueKey() []byte { return l.key[1:] }
 
 // copying is a way to copy a node. What a handler does must not depend on which.

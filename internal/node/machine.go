@@ -60,9 +60,10 @@ func (f *family) noteShape(shape value.Shape) {
 
 // NewMachine returns a machine for sys, or what is wrong with sys.
 func NewMachine(sys *System) (*Machine, error) {
-	if err := sys.validate(); err != nil {
+	if err := sys.Validate(); err != nil {
 		return nil, err
 	}
+	sys.listPeers()
 	codec := value.NewCodec(sys.Live, sys.Ignore)
 	if err := codec.CheckPatterns(sys.nodes.Type, sys.messages.Type); err != nil {
 		return nil, fmt.Errorf("in Ignore, %w", err)
@@ -161,7 +162,7 @@ func (m *Machine) Name(e Event) model.Step {
 
 // Actions appends an event for each action whose guard holds at l.
 func (m *Machine) Actions(dst []Event, l *Local) (_ []Event, err error) {
-	if l.Down {
+	if l.Down || l.Pending {
 		return dst, nil
 	}
 	defer catch(l.ID(), &err)
@@ -180,4 +181,6 @@ func (m *Machine) Actions(dst []Event, l *Local) (_ []Event, err error) {
 }
 
 // Within reports whether l is within the bound on nodes.
-func (m *Machine) Within(l *Local) bool { return m.sys.BoundNode == nil || m.sys.BoundNode(l.Value) }
+func (m *Machine) Within(l *Local) bool {
+	return m.sys.BoundNode == nil || l.Pending || m.sys.BoundNode(l.Value)
+}

@@ -116,7 +116,7 @@ func (m *Machine) watch(makeCopy func(*Local) error, e Event, made []Choice) []v
 		return nil
 	}
 	var choose Chooser
-	if e.Kind != model.Start {
+	if e.Kind != model.Start || c.Pending {
 		choose = m.Following(made)
 	}
 	m.call.watching = true

@@ -8,8 +8,9 @@ import (
 	"github.com/canvassmc/canvass/model"
 )
 
-// Start makes l the first state of a node, by running Init. It sets o, which is valid
-// until the machine is next used.
+// Start makes l the first state of a node, by running Init. If that picks, l is left
+// Pending instead, for a step of the kind Start. It sets o, which is valid until the machine
+// is next used.
 func (m *Machine) Start(l *Local, id model.ID, o *Outcome) {
 	*l = Local{key: l.key[:0]}
 	l.Number = int32(id)
@@ -66,8 +67,9 @@ func (m *Machine) handle(l *Local, e *Event, choose Chooser) (err error) {
 	}
 	switch {
 	case e.Kind == model.Start && m.sys.Init != nil:
-		m.sys.Init(m.context, l.Value)
-		m.own(l)
+		return m.init(l)
+	case e.Kind == model.Partition:
+		m.pickCut()
 	case e.Kind == model.Act:
 		m.sys.Actions[e.Action].Do(m.context, l.Value)
 	case e.Kind == model.Crash:
@@ -78,9 +80,35 @@ func (m *Machine) handle(l *Local, e *Event, choose Chooser) (err error) {
 		l.Down = false
 		m.sys.Recover(m.context, l.Value, before)
 		m.own(l)
-	case (e.Kind == model.Deliver || e.Kind == model.Duplicate) && !l.Down:
+	case e.Envelope != nil && RunsHandler(l, *e):
 		return m.deliver(l, e.Envelope)
 	}
+	return nil
+}
+
+// RunsHandler reports whether an event calls any of the user's code.
+func RunsHandler(l *Local, e Event) bool {
+	switch e.Kind {
+	case model.Start, model.Act, model.Recover:
+		return true
+	default:
+		return (e.Kind == model.Deliver || e.Kind == model.Duplicate) && !l.Down
+	}
+}
+
+// init runs Init. If that picks and there is no chooser, it undoes what Init has done so far.
+func (m *Machine) init(l *Local) (err error) {
+	defer func() {
+		l.Pending = errors.Is(err, errInitPicks)
+		if l.Pending {
+			l.Value = m.sys.nodes.alloc()
+			m.call.sent = m.call.sent[:0]
+			err = nil
+		}
+	}()
+	defer catch(l.ID(), &err)
+	m.sys.Init(m.context, l.Value)
+	m.own(l)
 	return nil
 }
 
@@ -147,6 +175,8 @@ func (m *Machine) encode(l *Local) (err error) {
 	m.key = append(m.key[:0], 0)
 	if l.Down {
 		m.key[0] = 1
+	} else if l.Pending {
+		m.key[0] = 2
 	}
 	m.key, l.shape, err = m.nodes.Append(m.key, l.Value)
 	if err != nil {

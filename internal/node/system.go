@@ -11,9 +11,11 @@
 package node
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"reflect"
+	"slices"
 	"strings"
 	"unsafe"
 
@@ -27,9 +29,13 @@ type System struct {
 	Name    string
 	Nodes   int
 	Network model.Network
-	Crashes int
+	Graph   model.Graph
 	Live    bool
 	Ignore  []string
+
+	Crashes, Losses, Partitions int
+	Heals                       bool
+	Faulty                      []model.ID
 
 	Init    func(c *host.Context, n unsafe.Pointer)
 	Actions []Action
@@ -41,6 +47,7 @@ type System struct {
 	BoundNode  func(n unsafe.Pointer) bool
 	BoundState func(host.State) bool
 
+	peers           [][]int // of each node, in ascending order, if there is a graph
 	nodes, messages userType
 	// newEnvelopes allocates so many, one after another, and returns the first.
 	newEnvelopes                func(count int) unsafe.Pointer
@@ -49,10 +56,10 @@ type System struct {
 
 // An Action is a [model.Action] on untyped nodes.
 type Action struct {
-	Name string
-	When func(self model.ID, n unsafe.Pointer) bool
-	Do   func(c *host.Context, n unsafe.Pointer)
-	Fair bool
+	Name               string
+	When               func(self model.ID, n unsafe.Pointer) bool
+	Do                 func(c *host.Context, n unsafe.Pointer)
+	Fair, StronglyFair bool
 }
 
 // A userType has what the engine needs to do with values of a type that it does not know.
@@ -62,14 +69,16 @@ type userType struct {
 	assign func(dst, src unsafe.Pointer)
 }
 
-func (s *System) validate() error {
+// Validate returns what is wrong with the system, as far as its types are not to blame.
+func (s *System) Validate() error {
 	switch {
 	case s.Nodes < 1 || s.Nodes > model.MaxNodes:
 		return fmt.Errorf("a system has from 1 to %d nodes, not %d", model.MaxNodes, s.Nodes)
-	case s.Crashes < 0 || s.Crashes > model.MaxCrashes:
-		return fmt.Errorf("a system has from 0 to %d crashes, not %d", model.MaxCrashes, s.Crashes)
 	case s.BoundName == "" && (s.BoundNode != nil || s.BoundState != nil):
 		return errors.New("the bound needs a Name, for verdicts to cite")
+	}
+	if err := cmp.Or(s.Graph.Validate(s.Nodes), s.validateFaults()); err != nil {
+		return err
 	}
 	named := map[string]bool{}
 	for i, a := range s.Actions {
@@ -84,10 +93,54 @@ func (s *System) validate() error {
 	return nil
 }
 
+func (s *System) validateFaults() error {
+	for i, budget := range []int{s.Crashes, s.Losses, s.Partitions} {
+		if budget < 0 || budget > model.MaxCrashes {
+			return fmt.Errorf("a system has from 0 to %d %s, not %d", model.MaxCrashes, []string{"crashes", "losses", "partitions"}[i], budget)
+		}
+	}
+	for _, id := range s.Faulty {
+		if id < 1 || int(id) > s.Nodes {
+			return fmt.Errorf("node %d cannot be faulty: the nodes are 1 to %d", id, s.Nodes)
+		}
+	}
+	if s.Partitions > 0 && s.Nodes > model.MaxPartitioned {
+		return fmt.Errorf("a system with partitions has at most %d nodes, not %d", model.MaxPartitioned, s.Nodes)
+	}
+	return nil
+}
+
+// listPeers reads the graph, which must be valid.
+func (s *System) listPeers() {
+	if s.Graph == nil {
+		return
+	}
+	s.peers = make([][]int, s.Nodes)
+	for _, link := range s.Graph.Links() {
+		s.peers[link.From-1] = append(s.peers[link.From-1], int(link.To))
+	}
+}
+
+// HasLink reports whether one node can send to another.
+func (s *System) HasLink(from, to model.ID) bool {
+	if s.peers == nil || from == to {
+		return true
+	}
+	_, found := slices.BinarySearch(s.peers[from-1], int(to))
+	return found
+}
+
+// IsFaulty reports whether faults may befall a node and its links.
+func (s *System) IsFaulty(id model.ID) bool {
+	return len(s.Faulty) == 0 || slices.Contains(s.Faulty, id)
+}
+
 // An Event is a [model.Event], with the same layout.
 type Event struct {
-	Kind     model.Kind
-	Node     model.ID
+	Kind model.Kind
+	Node model.ID
+	// Action is also set for the loss of a message that is not first on a FIFO link. It then
+	// counts the equal messages on that link, up to and including that one.
 	Action   int
 	Envelope *Envelope
 }
@@ -101,6 +154,9 @@ type Envelope struct {
 
 // Bytes returns an estimate of the memory that the message and its key hold.
 func (e *Envelope) Bytes() int { return int(e.Shape.Bytes) + len(e.Key) }
+
+// IsSignal reports whether the envelope holds no message: see [host.Signal].
+func (e *Envelope) IsSignal() bool { return e.Signal != 0 }
 
 // Same reports whether two envelopes have equal messages on the same link.
 func (e *Envelope) Same(other *Envelope) bool {

@@ -11,6 +11,7 @@ import (
 	"github.com/canvassmc/canvass/internal/limit"
 	"github.com/canvassmc/canvass/internal/monitor"
 	"github.com/canvassmc/canvass/internal/node"
+	"github.com/canvassmc/canvass/internal/sim"
 )
 
 // A Plan describes a campaign. Its numbers are all from 1 up.
@@ -25,6 +26,8 @@ type Plan struct {
 	Runs, MaxSteps, Workers int
 	Shard, Shards           int
 	Seed                    uint64
+	// CountMessages has the census count messages too, which takes a little time.
+	CountMessages bool
 }
 
 // A Tally sums up the runs of a campaign, in their order, up to the first violation.
@@ -33,8 +36,11 @@ type Tally struct {
 	Ended, CutOff, Pruned int
 	Messages              map[int]int // how many of the runs that ended sent so many
 	Tested                []bool      // for each claim, whether some run put it to the test
+	Opened                []bool      // and whether some run opened it: see [monitor.Opener]
+	Totals                node.Totals
 	Found                 *Found
-	Finished              bool // every run has been counted
+	Failed                *Found // the run whose last step has given an error, if one has
+	Finished              bool   // every run has been counted
 }
 
 // Found is a run that violates a property.
@@ -68,9 +74,11 @@ type Campaign struct {
 type outcome struct {
 	steps, messages int
 	ending          Ending
-	property        string // that it violates
-	tested          []int  // the claims that no earlier run of its worker had put to the test
-	decisions       []int  // if the run may have to be taken again
+	property        string      // that it violates
+	tested          []int       // the claims that no earlier run of its worker had put to the test
+	opened          []int       // likewise
+	totals          node.Totals // of the whole episode, if this is its first run
+	decisions       []int       // if the run may have to be taken again
 	err             error
 }
 
@@ -81,7 +89,7 @@ func NewCampaign(p Plan) (*Campaign, error) {
 		episode:  min(max(p.Runs/minEpisodes, 1), maxEpisode),
 		waiting:  map[int][]outcome{},
 		searched: map[Ending]int{},
-		tally:    Tally{Messages: map[int]int{}, Tested: make([]bool, len(p.Claims))},
+		tally:    Tally{Messages: map[int]int{}, Tested: make([]bool, len(p.Claims)), Opened: make([]bool, len(p.Claims)), Totals: node.NewTotals()},
 	}
 	all := (p.Runs-1)/c.episode + 1
 	if p.Shard > all {
@@ -99,7 +107,11 @@ func (c *Campaign) Run() error {
 		defer runtime.KeepAlive(make([]byte, 32<<20))
 	}
 	return limit.Parallel(min(c.Workers, c.episodes), &c.quit, func(int) error {
-		w := &worker{Campaign: c, walker: NewWalker(c.Machine.Fork(), c.Claims), tested: make([]bool, len(c.Claims))}
+		w := &worker{Campaign: c, walker: NewWalker(c.Machine.Fork(), c.Claims), tested: make([]bool, len(c.Claims)), opened: make([]bool, len(c.Claims))}
+		for _, m := range w.walker.Monitors {
+			opener, _ := m.(monitor.Opener)
+			w.openers = append(w.openers, opener)
+		}
 		return w.work()
 	})
 }
@@ -142,6 +154,10 @@ func (c *Campaign) count(o outcome) {
 	for _, i := range o.tested {
 		t.Tested[i] = true
 	}
+	for _, i := range o.opened {
+		t.Opened[i] = true
+	}
+	t.Totals.Add(o.totals)
 	switch o.ending {
 	case Ended:
 		t.Ended++
@@ -158,8 +174,9 @@ func (c *Campaign) count(o outcome) {
 // A worker takes episodes, on one goroutine.
 type worker struct {
 	*Campaign
-	walker *Walker
-	tested []bool // by its runs so far
+	walker         *Walker
+	openers        []monitor.Opener // for each claim, or nil
+	tested, opened []bool           // by its runs so far
 }
 
 func (w *worker) work() error {
@@ -180,6 +197,15 @@ func (w *worker) takeEpisode(index int) []outcome {
 	w.walker.Source.Seed(scramble(w.Seed, uint64(number)), scramble(uint64(number), w.Seed))
 	w.walker.Scheduler = w.NewScheduler()
 	runs := make([]outcome, 0, min(w.episode, w.Runs-number*w.episode))
+	census := node.NewCensus(w.Machine.System())
+	w.walker.Observe = func(effect *sim.Effect) {
+		if w.CountMessages {
+			census.Count(effect.Event, effect.Sent)
+		} else {
+			census.Count(effect.Event, nil)
+		}
+	}
+	defer func() { w.walker.Observe = nil }()
 	cutOff, longest := 0, 0
 	for len(runs) < cap(runs) && !w.quit.Load() {
 		o := w.takeRun(index == 0 && len(runs) == 0)
@@ -195,6 +221,9 @@ func (w *worker) takeEpisode(index int) []outcome {
 		if o.err != nil || o.ending == Violating || o.ending == Interrupted {
 			break
 		}
+	}
+	if len(runs) > 0 {
+		runs[0].totals = census.Totals(w.walker.Machine)
 	}
 	return runs
 }
@@ -217,6 +246,10 @@ func (w *worker) takeRun(verify bool) (o outcome) {
 		if !w.tested[i] && m.Tested() {
 			w.tested[i] = true
 			o.tested = append(o.tested, i)
+		}
+		if opener := w.openers[i]; opener != nil && !w.opened[i] && opener.Opened() {
+			w.opened[i] = true
+			o.opened = append(o.opened, i)
 		}
 	}
 	return o
@@ -244,6 +277,9 @@ func (w *worker) countEpisode(runs []outcome) error {
 	for _, o := range runs {
 		if o.err != nil || o.ending == Interrupted {
 			w.quit.Store(true)
+			if o.ending == Violating {
+				w.tally.Failed = &Found{decisions: o.decisions}
+			}
 			return o.err
 		}
 		w.count(o)

@@ -99,10 +99,17 @@ func (s *shrinker) deleteSpans() {
 // edits are the ways to change a draft at step i. Some use a second step, j.
 var edits = []func(draft []wanted, i, j int){
 	func(draft []wanted, i, _ int) { draft[i].skip = true },
-	func(draft []wanted, i, _ int) { draft[i].Choices = nil },
+	pickAgain,
 	move,
 	func(draft []wanted, i, _ int) { draft[i].anyWill = true },
 	func(draft []wanted, i, _ int) { skipAll(draft[i:]) },
+}
+
+func pickAgain(draft []wanted, i, _ int) {
+	draft[i].Choices = nil
+	if draft[i].Kind == model.Partition {
+		draft[i].Name = ""
+	}
 }
 
 func move(draft []wanted, from, to int) {
@@ -164,7 +171,7 @@ func (s *shrinker) playLoosely(draft []wanted) (c Candidate, err error) {
 func (s *shrinker) takeLoosely(step wanted) error {
 	e, err := s.eventLike(step)
 	if err == nil {
-		wish := sim.Wish{Names: step.Choices, Otherwise: s.Rand.IntN}
+		wish := sim.Wish{Names: s.Picks(step.Step), Otherwise: s.Rand.IntN}
 		err = s.Took(s.Take(e, wish.Choose))
 	}
 	if errors.Is(err, sim.ErrDisabled) {

@@ -12,7 +12,6 @@ import (
 	"math/rand/v2"
 	"slices"
 
-	"github.com/canvassmc/canvass/internal/env"
 	"github.com/canvassmc/canvass/internal/monitor"
 	"github.com/canvassmc/canvass/internal/node"
 	"github.com/canvassmc/canvass/internal/sim"
@@ -106,7 +105,7 @@ func (w *Walker) judgeStanding(events []*node.Event, outOfSteps bool) (Ending, e
 	}
 	var err error
 	last := outOfSteps || len(events) == 0
-	if outOfSteps || !slices.ContainsFunc(events, func(e *node.Event) bool { return !env.IsFault(e.Kind) }) {
+	if outOfSteps || !slices.ContainsFunc(events, func(e *node.Event) bool { return !w.Env.IsFault(e.Kind) }) {
 		last = last || w.choose(2, nil) == 0
 		err = w.Finish()
 	} else {

@@ -25,6 +25,10 @@ type Breadth struct {
 	Counts
 	// MaxStates and MaxDepth are caps, unless they are 0.
 	MaxStates, MaxDepth int
+	// Prelude is how many levels come before the initial states proper, as those do in which
+	// nodes are still [lts.Starting]. The caps leave them out.
+	Prelude int
+	prelude Counts
 
 	space   *Space
 	queue   *store.Queue
@@ -89,6 +93,10 @@ func (b *Breadth) Close() {
 // Level judges the current level and moves on to the next. It reports whether a
 // state stopped the search instead, which may be so even if there is an error.
 func (b *Breadth) Level() (stopped bool, err error) {
+	inPrelude := b.Depth < b.Prelude
+	if inPrelude {
+		b.prelude.States = b.States
+	}
 	b.claimed.Store(0)
 	b.found.Store(0)
 	workers := max(1, min(len(b.workers), b.width/b.space.batch))
@@ -104,7 +112,7 @@ func (b *Breadth) Level() (stopped bool, err error) {
 		return b.stopped.Load(), err
 	case b.full():
 		return false, lts.ErrStates
-	case found > 0 && b.Depth == b.MaxDepth && b.MaxDepth > 0:
+	case found > 0 && b.Depth == b.Prelude+b.MaxDepth && b.MaxDepth > 0:
 		return false, ErrDepth
 	case found > 0:
 		s := b.space
@@ -120,10 +128,20 @@ func (b *Breadth) Level() (stopped bool, err error) {
 		b.Transitions += w.tally.Transitions
 		b.Cut += w.tally.Cut
 	}
+	if inPrelude {
+		b.prelude = Counts{States: b.States - found, Transitions: b.Transitions, Depth: b.Depth}
+	}
 	return false, nil
 }
 
-func (b *Breadth) full() bool { return b.MaxStates > 0 && b.States+int(b.found.Load()) > b.MaxStates }
+// Proper returns the counts without the prelude.
+func (b *Breadth) Proper() Counts {
+	return Counts{b.States - b.prelude.States, b.Transitions - b.prelude.Transitions, b.Depth - b.prelude.Depth, b.Cut}
+}
+
+func (b *Breadth) full() bool {
+	return b.MaxStates > 0 && b.Proper().States+int(b.found.Load()) > b.MaxStates
+}
 
 func (b *Breadth) work(id int) (err error) {
 	defer catch(&err)

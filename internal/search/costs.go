@@ -90,8 +90,8 @@ func (s *Space) cheapestBelow(ceiling int, prices []int, estimate func([]uint32)
 	return ceiling, w.pathTo(found), len(w.visits)
 }
 
-// Exceed returns a shortest run that costs more than limit. There must be one. It leaves
-// out the omitted transitions, as [Space.Longest] does. If that has just found a run at
+// Exceed returns a shortest run of one step or more that costs more than limit. There must be one.
+// It leaves out the omitted transitions, as [Space.Longest] does. If that has just found a run at
 // these prices, its notes keep the walk to the states from which the limit can be passed.
 func (s *Space) Exceed(prices []int, omitted []bool, limit int) (run *graph.Lasso, err error) {
 	defer catch(&err)
@@ -102,8 +102,9 @@ func (s *Space) Exceed(prices []int, omitted []bool, limit int) (run *graph.Lass
 	for i := range gains {
 		gains[i] = -gains[i]
 	}
-	return w.pathTo(w.improve(gains, func(_ uint32, i, gain int) (onward, done bool) {
-		return !s.settled || -gain+w.mostFrom(i) > limit, -gain > limit
+	return w.pathTo(w.improve(gains, func(at uint32, i, gain int) (onward, done bool) {
+		hasSteps := int(at) >= len(s.roots)
+		return !s.settled || -gain+w.mostFrom(i) > limit, hasSteps && -gain > limit
 	})), nil
 }
 

@@ -46,6 +46,7 @@ type expander struct {
 	states  []store.Pair
 	facts   [maxBatch]facts
 	column  [maxBatch]uint32 // the cells of the node in hand
+	starter [maxBatch]int    // the only node that may move in each state, or anyNode
 	awake   [maxBatch]uint16 // the states in which that node may have to move
 	quick   [fewMoves*maxBatch + fewMoves]task
 	slow    []task
@@ -106,18 +107,32 @@ func (s *Space) expander(worker int) *expander {
 func (x *expander) expand(states []store.Pair) {
 	must(x.Watch.Advance(len(states)))
 	x.begin(states)
+	starting := x.findStarters()
 	// With the highest node first, the first step to reach a state tends to have the
 	// highest mover, and so the largest sleep set.
 	for node := x.shape.Nodes - 1; node >= 0; node-- {
-		ids := x.column[:len(states)]
-		x.packer.slots(node, ids)
-		cells, moves, err := x.System.Cells(node, ids)
-		must(err)
-		tasks, rest := x.planQuickly(node, cells, x.gatherFacts(node, cells))
+		cells, moves := x.loadColumn(node)
+		awake := x.gatherFacts(node, cells)
+		if starting {
+			awake = x.waitForStarters(node, cells, awake)
+		}
+		tasks, rest := x.planQuickly(node, cells, awake)
 		x.packer.apply(node, moves, x.omit(tasks, moves))
 		x.packer.apply(node, moves, x.omit(x.planSlowly(node, cells, moves, rest), moves))
 	}
 	x.packer.flush()
+	if starting {
+		x.markStarting()
+	}
+}
+
+// loadColumn makes a node the one in hand, and returns its tables.
+func (x *expander) loadColumn(node int) ([]lts.Cell, []lts.Move) {
+	ids := x.column[:len(x.states)]
+	x.packer.slots(node, ids)
+	cells, moves, err := x.System.Cells(node, ids)
+	must(err)
+	return cells, moves
 }
 
 func (x *expander) begin(states []store.Pair) {
@@ -181,13 +196,23 @@ func writeFew(tasks *[fewMoves]task, t task) {
 	tasks[4], tasks[5], tasks[6], tasks[7] = t+4, t+5, t+6, t+7
 }
 
-// planSlowly lists the moves that are awake in some states, one by one.
+// planSlowly lists the moves that are awake in some states, one by one. It leaves out
+// those whose gate is shut, since a cell can have hundreds of them.
 func (x *expander) planSlowly(node int, cells []lts.Cell, moves []lts.Move, states []uint16) []task {
 	tasks := x.slow[:0]
 	for _, i := range states {
 		c, mover := &cells[x.column[i]], x.facts[i].mover
+		var gate uint8 // the last that was tried
+		var open bool
 		for k := c.First(); k < c.First()+c.Count; k++ {
-			if mover.Awake(node, &moves[k]) {
+			m := &moves[k]
+			if m.Gate != 0 && m.Gate != gate {
+				gate = m.Gate
+				open = x.System.Apply(m.Transition, x.packer.row(int(i))[x.shape.Nodes:])
+			}
+			if m.Gate != 0 && !open {
+				x.steps--
+			} else if mover.Awake(node, m) {
 				tasks = append(tasks, newTask(i, k))
 			}
 		}

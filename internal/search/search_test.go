@@ -107,8 +107,10 @@ func TestCosts(t *testing.T) {
 		if _, cost := s.follow(ltstest.Must(dearest, err)); most != want[1] || cost != most {
 			t.Fatalf("the most is %d, by a run that costs %d, want %d", most, cost, want[1])
 		}
-		if _, cost := s.follow(ltstest.Must(s.Exceed(s.prices, nil, most-1))); cost != most {
-			t.Fatalf("the run that exceeds %d costs %d", most-1, cost)
+		if most > 0 {
+			if _, cost := s.follow(ltstest.Must(s.Exceed(s.prices, nil, most-1))); cost != most {
+				t.Fatalf("the run that exceeds %d costs %d", most-1, cost)
+			}
 		}
 		least, cheapest, err := s.Cheapest(s.prices, nil)
 		if _, cost := s.follow(ltstest.Must(cheapest, err)); least != want[0] || cost != least {

@@ -4,7 +4,6 @@ import (
 	"slices"
 	"sort"
 
-	"github.com/canvassmc/canvass/internal/env"
 	"github.com/canvassmc/canvass/internal/node"
 	"github.com/canvassmc/canvass/model"
 )
@@ -14,6 +13,14 @@ func (w *World) touch(s *site) {
 	if !s.stale {
 		s.stale = true
 		w.stale = append(w.stale, s)
+	}
+}
+
+// touchAll notes that at any site, an event that was no step may have become one.
+func (w *World) touchAll() {
+	for i := range w.sites {
+		w.sites[i].idle = w.sites[i].idle[:0]
+		w.touch(&w.sites[i])
 	}
 }
 
@@ -62,6 +69,13 @@ func resize[T any](list []T, start, before, after int) []T {
 }
 
 func (w *World) listEvents(s *site) (err error) {
+	if w.Starting() {
+		s.events = s.events[:0]
+		if s == w.starter {
+			s.events = w.Env.OwnEvents(s.events, &s.Local)
+		}
+		return nil
+	}
 	if !s.guarded {
 		s.actions, err = w.Machine.Actions(s.actions[:0], &s.Local)
 		if err != nil {
@@ -73,6 +87,8 @@ func (w *World) listEvents(s *site) (err error) {
 	for i, e := range s.inbox {
 		if w.Env.IsNext(s.inbox, i) {
 			events = w.Env.Events(events, e)
+		} else if loss, possible := w.Env.LossBehind(s.inbox, i); possible {
+			events = append(events, loss)
 		}
 	}
 	events = w.Env.OwnEvents(events, &s.Local)
@@ -87,7 +103,7 @@ func (w *World) listEvents(s *site) (err error) {
 // is a step. Only its Choices and its Err are of use.
 func (w *World) firstStep(m *node.Machine, e node.Event) (way node.Outcome, found bool) {
 	m.Try(w.Local(e.Node), e, false, func(o *node.Outcome) bool {
-		found = w.isStep(e.Kind, o)
+		found = w.isStep(e, o)
 		if found {
 			way = node.Outcome{Choices: slices.Clone(o.Choices), Err: o.Err}
 		}
@@ -111,7 +127,7 @@ func (w *World) Standing(m *node.Machine) (rests, ends bool, err error) {
 	if slices.ContainsFunc(events, func(e *node.Event) bool { return w.Env.Due(*e) && isStep(e) }) {
 		return false, false, nil
 	}
-	moves := slices.ContainsFunc(events, func(e *node.Event) bool { return !w.Env.Due(*e) && !env.IsFault(e.Kind) && isStep(e) })
+	moves := slices.ContainsFunc(events, func(e *node.Event) bool { return !w.Env.Due(*e) && !w.Env.IsFault(e.Kind) && isStep(e) })
 	return true, !moves, nil
 }
 

@@ -18,7 +18,10 @@ func (w *World) name(e node.Event) model.Step {
 	var texts []string
 	inbox := w.Inbox(e.Node)
 	for i, other := range inbox {
-		if other.From == e.Envelope.From && w.Env.Order(other, e.Envelope) < 0 && w.Env.IsNext(inbox, i) {
+		if other == e.Envelope {
+			break
+		}
+		if other.From == e.Envelope.From && (w.Env.IsNext(inbox, i) || w.Env.LoseBehind()) {
 			texts = append(texts, w.Machine.Text(other))
 		}
 	}
@@ -28,6 +31,24 @@ func (w *World) name(e node.Event) model.Step {
 	return step
 }
 
+// withPicks returns a step with the names of what an outcome has picked.
+func withPicks(step model.Step, o *node.Outcome) model.Step {
+	if step.Kind == model.Partition && o.Err == nil {
+		step.Name = node.CutOf(o.Choices).String()
+	} else {
+		step.Choices = o.Names
+	}
+	return step
+}
+
+// Picks returns the names of the options that a step picks.
+func (w *World) Picks(step model.Step) []string {
+	if step.Kind == model.Partition {
+		return node.CutPicks(step.Name, len(w.sites))
+	}
+	return step.Choices
+}
+
 // Find returns the current event that a step names, or [ErrDisabled].
 func (w *World) Find(step model.Step) (node.Event, error) {
 	if step.Node < 1 || int(step.Node) > len(w.sites) {
@@ -35,6 +56,9 @@ func (w *World) Find(step model.Step) (node.Event, error) {
 	}
 	if _, err := w.Events(); err != nil {
 		return node.Event{}, err
+	}
+	if step.Kind == model.Partition {
+		step.Name = "" // its groups are picks
 	}
 	var events []node.Event
 	var texts []string
@@ -77,7 +101,7 @@ func (w *World) Apply(step model.Step) (*Effect, error) {
 		return nil, err
 	}
 	offered := true
-	wish := Wish{step.Choices, func(int) int {
+	wish := Wish{w.Picks(step), func(int) int {
 		offered = false
 		return 0
 	}}
@@ -95,9 +119,8 @@ func (w *World) Enabled() (steps []model.Step, err error) {
 	for _, e := range events {
 		step := w.name(*e)
 		w.Machine.Try(w.Local(e.Node), *e, true, func(o *node.Outcome) bool {
-			if w.isStep(e.Kind, o) {
-				step.Choices = o.Names
-				steps = append(steps, step)
+			if w.isStep(*e, o) {
+				steps = append(steps, withPicks(step, o))
 			}
 			return true
 		})

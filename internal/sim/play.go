@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/canvassmc/canvass/internal/env"
+	"github.com/canvassmc/canvass/internal/fair"
 	"github.com/canvassmc/canvass/internal/monitor"
 	"github.com/canvassmc/canvass/model"
 )
@@ -68,17 +69,20 @@ type lap struct {
 	start   string // the key of its first state
 	begun   bool
 	starved []env.Duty // pending all along, and never discharged
+	demands fair.Ledger[env.Duty]
 }
 
 // goRound is called in each state of a loop, with the step that is about to be taken.
 func (r *Runner) goRound(l *lap, step model.Step) {
-	pending := r.pending()
+	pending, demanding := r.obligations()
+	l.demands.Visit(demanding)
 	if !l.begun {
 		l.begun = true
 		l.starved = slices.Clone(pending)
 	}
 	l.starved = slices.DeleteFunc(l.starved, func(d env.Duty) bool { return !slices.Contains(pending, d) })
 	if e, missing := r.Find(step); missing == nil {
+		l.demands.Take(r.Env.Demand(e))
 		discharged, ok := r.Env.Duty(e)
 		l.starved = slices.DeleteFunc(l.starved, func(d env.Duty) bool { return ok && d == discharged })
 	}
@@ -87,19 +91,25 @@ func (r *Runner) goRound(l *lap, step model.Step) {
 	}
 }
 
-// pending returns the duties of the steps that are due.
-func (r *Runner) pending() (duties []env.Duty) {
+// obligations returns the duties of the steps that are due, and how those that are enabled
+// bear on strong fairness.
+func (r *Runner) obligations() (pending []env.Duty, demanding []fair.Step[env.Duty]) {
 	events, _ := r.Events() // the caller has seen the guards pass
 	for _, e := range events {
-		if !r.Env.Due(*e) {
+		due, demand := r.Env.Due(*e), r.Env.Demand(*e)
+		if !due && demand.Role == fair.None {
 			continue
 		}
-		if _, isStep := r.firstStep(r.Machine, *e); isStep {
+		if _, isStep := r.firstStep(r.Machine, *e); !isStep {
+			continue
+		}
+		demanding = append(demanding, demand)
+		if due {
 			duty, _ := r.Env.Duty(*e)
-			duties = append(duties, duty)
+			pending = append(pending, duty)
 		}
 	}
-	return duties
+	return pending, demanding
 }
 
 func (r *Runner) closeLoop(l *lap) error {
@@ -109,7 +119,7 @@ func (r *Runner) closeLoop(l *lap) error {
 	defer r.catch()
 	for _, w := range r.onLoop {
 		r.ask(w.claim)
-		r.hear(w.monitor.Loop(len(l.starved) == 0))
+		r.hear(w.monitor.Loop(len(l.starved) == 0 && len(l.demands.Unmet()) == 0))
 	}
 	return nil
 }

@@ -6,6 +6,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/canvassmc/canvass/internal/host"
 	"github.com/canvassmc/canvass/internal/monitor"
 	"github.com/canvassmc/canvass/internal/node"
 	"github.com/canvassmc/canvass/internal/value"
@@ -28,10 +29,18 @@ type wire struct {
 
 func wireOf(e *node.Envelope) wire { return wire{e.From, e.To, e.Key} }
 
+// Header returns a trace of a system, with no steps.
+func Header(sys *node.System) trace.Trace {
+	return trace.Trace{
+		Protocol: sys.Name, Nodes: sys.Nodes, Network: sys.Network, Graph: sys.Graph,
+		Crashes: sys.Crashes, Losses: sys.Losses, Partitions: sys.Partitions, Heals: sys.Heals, Faulty: sys.Faulty,
+	}
+}
+
 // Record plays the steps, and returns as much of the run as there was.
 func Record(m *node.Machine, claims monitor.Claims, steps []model.Step, loop int) (*trace.Run, error) {
 	sys := m.System()
-	run := &trace.Run{Trace: trace.Trace{Protocol: sys.Name, Nodes: sys.Nodes, Network: sys.Network, Crashes: sys.Crashes}}
+	run := &trace.Run{Trace: Header(sys)}
 	r := &recorder{Runner: NewRunner(m, claims), run: run, fields: make([][]node.Field, sys.Nodes), flying: map[wire]bool{}}
 	r.Observe = r.frame
 	err := r.Play(steps, loop)
@@ -62,8 +71,11 @@ func NoReplay(subject string) error {
 func (r *recorder) frame(effect *Effect) {
 	e := effect.Event
 	l := r.Local(e.Node)
-	f := trace.Frame{Down: l.Down, Handled: -1, Changes: r.changes(l)}
-	if look := r.Machine.System().Look; look != nil {
+	f := trace.Frame{Down: l.Down, Handled: -1}
+	if !l.Pending {
+		f.Changes = r.changes(l)
+	}
+	if look := r.Machine.System().Look; look != nil && !l.Pending {
 		f.Look = look(e.Node, l.Value)
 		f.Look.Label = value.Printable(f.Look.Label)
 	}
@@ -74,16 +86,36 @@ func (r *recorder) frame(effect *Effect) {
 		r.run.Messages[f.Handled].Gone = r.Steps
 		delete(r.flying, wireOf(e.Envelope))
 	}
-	for _, sent := range effect.Sent {
-		f.Sent = append(f.Sent, len(r.run.Messages))
-		r.run.Messages = append(r.run.Messages, r.message(sent))
-	}
-	if e.Kind == model.Start {
+	r.noteLinks(&f, effect)
+	if effect.Unasked {
 		r.run.Starts = append(r.run.Starts, f)
 		return
 	}
 	r.run.Steps = append(r.run.Steps, effect.Step)
 	r.run.Frames = append(r.run.Frames, f)
+}
+
+// noteLinks writes down what a step has sent, cut and dropped.
+func (r *recorder) noteLinks(f *trace.Frame, effect *Effect) {
+	for _, signal := range effect.Signals {
+		if signal.Signal == host.Cut {
+			f.Cut = append(f.Cut, model.Link{From: signal.From, To: signal.To})
+		}
+	}
+	for _, dropped := range effect.Dropped {
+		delete(r.flying, wireOf(dropped))
+	}
+	for _, sent := range effect.Sent {
+		f.Sent = append(f.Sent, len(r.run.Messages))
+		r.run.Messages = append(r.run.Messages, r.message(sent))
+	}
+	for _, dropped := range effect.Dropped {
+		f.Dropped = append(f.Dropped, dropped.Serial)
+		r.run.Messages[dropped.Serial].Gone = r.Steps
+		if slices.Contains(effect.Sent, dropped) {
+			delete(r.flying, wireOf(dropped))
+		}
+	}
 }
 
 func (r *recorder) message(e *node.Envelope) trace.Message {

@@ -78,7 +78,7 @@ func NewRunner(m *node.Machine, claims monitor.Claims) *Runner {
 func (r *Runner) Collect(steps *[]model.Step) (stop func()) {
 	r.Naming = true
 	r.Observe = func(effect *Effect) {
-		if effect.Event.Kind != model.Start {
+		if !effect.Unasked {
 			*steps = append(*steps, effect.Step)
 		}
 	}
@@ -166,6 +166,9 @@ func (r *Runner) judgeStep(effect *Effect) {
 	if r.Observe != nil {
 		r.Observe(effect)
 	}
+	if effect.Next.Pending {
+		return
+	}
 	defer r.catch()
 	for _, w := range r.onStep {
 		r.ask(w.claim)
@@ -174,6 +177,9 @@ func (r *Runner) judgeStep(effect *Effect) {
 }
 
 func (r *Runner) judgeState() {
+	if r.Starting() {
+		return
+	}
 	defer r.catch()
 	for _, w := range r.onState {
 		r.ask(w.claim)

@@ -29,8 +29,10 @@ type World struct {
 	locals []*node.Local // of the sites
 	parts  []uint32      // the state of each part of the environment
 	sent   int
-	view   *host.View
-	log    node.Log
+	// starter is the first node that is Pending, or nil. Until there is none, its start-up is the only event.
+	starter *site
+	view    *host.View
+	log     node.Log
 
 	effect Effect
 	events []*node.Event
@@ -56,6 +58,10 @@ type Effect struct {
 	node.Outcome
 	Event node.Event
 	Step  model.Step
+	// Unasked says that it is a start-up with no picks, which is no step.
+	Unasked bool
+	// Signals are what it has done to the links, and Dropped the messages that those or a cut link have lost.
+	Signals, Dropped []*node.Envelope
 }
 
 // The ways in which a step fails to be taken.
@@ -92,7 +98,7 @@ func (w *World) Reset(started func(*Effect)) error {
 		w.forget(s)
 	}
 	for i := range w.sites {
-		w.effect.Event = node.Event{Kind: model.Start, Node: model.ID(i + 1)}
+		w.effect = Effect{Event: node.Event{Kind: model.Start, Node: model.ID(i + 1)}, Unasked: true}
 		w.Machine.Start(&w.sites[i].Local, w.effect.Event.Node, &w.effect.Outcome)
 		if w.effect.Err != nil {
 			return w.effect.Err
@@ -100,6 +106,8 @@ func (w *World) Reset(started func(*Effect)) error {
 		w.post(w.effect.Sent)
 		started(&w.effect)
 	}
+	w.effect.Unasked = false
+	w.findStarter(0)
 	if slices.ContainsFunc(w.locals, func(l *node.Local) bool { return !w.Machine.Within(l) }) || !w.within() {
 		return fmt.Errorf("the initial state is beyond the bound %q", w.Machine.System().BoundName)
 	}
@@ -108,8 +116,23 @@ func (w *World) Reset(started func(*Effect)) error {
 
 func (w *World) within() bool {
 	bound := w.Machine.System().BoundState
-	return bound == nil || bound(w.State())
+	return bound == nil || w.Starting() || bound(w.State())
 }
+
+// findStarter sets the starter, which is none of the first so many nodes.
+func (w *World) findStarter(started int) {
+	w.starter = nil
+	if i := slices.IndexFunc(w.locals[started:], func(l *node.Local) bool { return l.Pending }); i >= 0 {
+		w.starter = &w.sites[started+i]
+		w.touch(w.starter)
+		return
+	}
+	w.touchAll()
+}
+
+// Starting reports whether some node has still to pick its first state. The world is then in
+// no state of the system yet, and must not be shown to users' code.
+func (w *World) Starting() bool { return w.starter != nil }
 
 // State returns a view that follows the world.
 func (w *World) State() host.State { return w.view.State() }
@@ -120,15 +143,15 @@ func (w *World) Locals() []*node.Local { return w.locals }
 // Local returns one of those.
 func (w *World) Local(id model.ID) *node.Local { return w.locals[id-1] }
 
-// Inbox returns the messages in flight to a node, until the next step.
+// Inbox returns the messages in flight to a node, and the signals that cut its links, until the next step.
 func (w *World) Inbox(id model.ID) []*node.Envelope { return w.sites[id-1].inbox }
 
-// InFlight returns all the inboxes one after another, in a new slice.
+// InFlight returns the messages of all the inboxes, in a new slice.
 func (w *World) InFlight() (all []*node.Envelope) {
 	for i := range w.sites {
 		all = append(all, w.sites[i].inbox...)
 	}
-	return all
+	return slices.DeleteFunc(all, (*node.Envelope).IsSignal)
 }
 
 // Parts returns the state of each part of the environment, to be read only.
@@ -151,6 +174,7 @@ func (w *World) Key() string {
 		number(len(s.inbox))
 		for _, e := range s.inbox {
 			number(int(e.From))
+			number(int(e.Signal))
 			number(len(e.Key))
 			key = append(key, e.Key...)
 		}
@@ -193,11 +217,14 @@ func (w *World) try(e node.Event, choose node.Chooser, naming bool) (*Effect, er
 		effect.Step = w.name(e)
 	}
 	w.Machine.Step(&s.Local, &effect.Event, choose, naming, &effect.Outcome)
-	effect.Step.Choices = effect.Names
+	effect.Signals, effect.Dropped = effect.Signals[:0], effect.Dropped[:0]
+	if naming {
+		effect.Step = withPicks(effect.Step, &effect.Outcome)
+	}
 	if effect.Err != nil {
 		return effect, effect.Err
 	}
-	if !w.isStep(e.Kind, &effect.Outcome) {
+	if !w.isStep(e, &effect.Outcome) {
 		return nil, ErrDisabled
 	}
 	w.commit(s, effect)
@@ -215,24 +242,28 @@ func (w *World) commit(s *site, effect *Effect) {
 		i := slices.Index(s.inbox, e.Envelope)
 		s.inbox = slices.Delete(s.inbox, i, i+1)
 	}
+	effect.Signals = w.Env.Signals(effect.Signals, e, &effect.Outcome)
+	for _, signal := range effect.Signals {
+		w.signal(signal)
+	}
 	w.post(effect.Sent)
 	w.touch(s)
+	if e.Kind == model.Start {
+		w.findStarter(int(e.Node))
+	}
 	if effect.Changed {
 		w.forget(s)
 	}
 	// A part of the environment bears on every node, and a loss from a set makes sending
 	// that message again a step.
-	if len(w.parts) > 0 && w.Env.Concerns(e) || e.Kind == model.Lose && w.Env.AreSets() {
+	if len(w.parts) > 0 && w.Env.Concerns(e) || len(effect.Signals) > 0 || e.Kind == model.Lose && w.Env.AreSets() {
 		w.Env.Apply(w.parts, e)
-		for i := range w.sites {
-			w.sites[i].idle = w.sites[i].idle[:0]
-			w.touch(&w.sites[i])
-		}
+		w.touchAll()
 	}
 }
 
-func (w *World) isStep(k model.Kind, o *node.Outcome) bool {
-	progress := w.Env.Progress(k, o)
+func (w *World) isStep(e node.Event, o *node.Outcome) bool {
+	progress := w.Env.Progress(e, o)
 	return progress == env.Step || progress == env.StepIfNew && slices.ContainsFunc(o.Sent, w.isNew)
 }
 
@@ -246,10 +277,31 @@ func (w *World) post(sent []*node.Envelope) {
 	for _, e := range sent {
 		e.Serial = w.sent
 		w.sent++
-		to := &w.sites[e.To-1]
-		if i, isNew := w.Env.Place(to.inbox, e); isNew {
-			to.inbox = slices.Insert(to.inbox, i, e)
-			w.touch(to)
+		if i, joins := w.put(e); !joins && w.Inbox(e.To)[i-1].IsSignal() {
+			w.effect.Dropped = append(w.effect.Dropped, e)
 		}
 	}
+}
+
+// put adds an envelope to its inbox, if it joins that, and returns what [env.Links.Place] does.
+func (w *World) put(e *node.Envelope) (place int, joins bool) {
+	to := &w.sites[e.To-1]
+	place, joins = w.Env.Place(to.inbox, e)
+	if joins {
+		to.inbox = slices.Insert(to.inbox, place, e)
+		w.touch(to)
+	}
+	return place, joins
+}
+
+func (w *World) signal(signal *node.Envelope) {
+	to := &w.sites[signal.To-1]
+	to.inbox = slices.DeleteFunc(to.inbox, func(e *node.Envelope) bool {
+		removed := env.Removes(signal, e)
+		if removed && !e.IsSignal() {
+			w.effect.Dropped = append(w.effect.Dropped, e)
+		}
+		return removed
+	})
+	w.put(signal)
 }

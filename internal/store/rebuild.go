@@ -5,6 +5,15 @@ import (
 	"math/bits"
 )
 
+// capacity returns how many entries a shard takes before it grows. A large one is filled
+// further, which costs time and saves memory.
+func capacity(homes int) int {
+	if homes < 1<<23 {
+		return homes / 4 * 3
+	}
+	return homes / 16 * 13
+}
+
 // moreHomes returns the size that a shard grows to. A small one grows fast, to save
 // time, and a large one slowly, to save memory.
 func moreHomes(homes int) int {

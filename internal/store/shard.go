@@ -138,7 +138,7 @@ func (s *shard) add(mem *Memory, b *addition, start, end int) error {
 	}
 	s.tiles = tiles
 	homes := s.homes
-	if (s.count+len(positions))*4 > homes*3 {
+	if s.count+len(positions) > capacity(homes) {
 		homes = moreHomes(homes) + 2*len(positions)
 	}
 	for {

@@ -60,7 +60,7 @@ function drawNode(id, frame, group) {
     svg("circle", { class: "body", cx: p.x, cy: p.y, r: radius }));
   if (size > 64) return node;
   node.append(svg("text", { class: "id", x: p.x, y: p.y + radius / 3, "font-size": Math.min(18, radius) }, id));
-  if (run.Steps[at - 1]?.Node === id) node.append(svg("circle", { class: "acting", cx: p.x, cy: p.y, r: radius + (crowded ? 3 : 5) }));
+  if (run.Steps[at - 1]?.Node === id && !run.Steps[at - 1].OfNetwork) node.append(svg("circle", { class: "acting", cx: p.x, cy: p.y, r: radius + (crowded ? 3 : 5) }));
   const blamed = at === outcomeAt && run.Blamed?.includes(id);
   const label = (blamed ? "⚠ " : "") + (frame.Down ? "down" : crowded && group && !own ? `of ${frame.Look.Parent}` : clip(frame.Look.Label, 18));
   const style = `note ${blamed ? "blame" : ""} ${crowded ? "small" : ""}`;
@@ -77,6 +77,11 @@ function drawNode(id, frame, group) {
 function drawGraph(frames, flying) {
   const groupOf = frame => frame.Look.Group || frames[frame.Look.Parent - 1]?.Look.Group || 0;
   const lines = [], notes = [], links = new Map();
+  const cut = run.Steps.slice(0, at).findLast(step => step.OfNetwork)?.Cut ?? [];
+  const isCut = new Set(cut.map(link => `${link.From} ${link.To}`));
+  for (const { From, To } of run.Links ?? cut) {
+    lines.push(arrow(From, To, 0, { class: isCut.has(`${From} ${To}`) ? "cut" : "link" }).element);
+  }
   frames.forEach((frame, i) => {
     const parent = frame.Look.Parent, group = groupOf(frame);
     if (frames[parent - 1] && parent !== i + 1) {

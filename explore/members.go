@@ -1,0 +1,224 @@
+package explore
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"sync/atomic"
+
+	"github.com/canvassmc/canvass/internal/limit"
+	"github.com/canvassmc/canvass/internal/monitor"
+	"github.com/canvassmc/canvass/internal/node"
+	"github.com/canvassmc/canvass/internal/sim"
+)
+
+// This file searches the members of a family, and adds up their results. A single system is a
+// family of one.
+
+// A family is a [Family] without its types.
+type family []member
+
+type member struct {
+	index int // in the user's order
+	links int
+	sys   *node.System
+	props []monitor.Property
+}
+
+// ask returns a new question about the member, with a machine of its own.
+func (m member) ask() (question, error) { return newQuestion(new(*m.sys), m.props) }
+
+// sort puts the smallest first, and returns what is wrong with any member.
+func (f family) sort() error {
+	if len(f) == 0 {
+		return errors.New("the family has no members")
+	}
+	for i, m := range f {
+		if err := m.sys.Validate(); err != nil {
+			return f.blame(m, err)
+		}
+		f[i].links = m.sys.Nodes * (m.sys.Nodes - 1)
+		if m.sys.Graph != nil {
+			f[i].links = len(m.sys.Graph.Links())
+		}
+	}
+	slices.SortStableFunc(f, func(a, b member) int { return cmp.Or(a.sys.Nodes-b.sys.Nodes, a.links-b.links) })
+	return nil
+}
+
+// at returns words to follow what is said of a member, if there are others.
+func (f family) at(m member) string {
+	if len(f) == 1 {
+		return ""
+	}
+	header := sim.Header(m.sys)
+	return " (" + header.System() + ")"
+}
+
+func (f family) blame(m member, err error) error {
+	if _, showsRun := errors.AsType[*RunError](err); showsRun || len(f) == 1 {
+		return err
+	}
+	return fmt.Errorf("%w%s", err, f.at(m))
+}
+
+func (f family) check(ctx context.Context, opts Options) (*Result, error) {
+	sum, err := f.search(ctx, opts, func(ctx context.Context, q question, opts Options) (*Costs, error) {
+		result, err := q.check(ctx, opts)
+		if err != nil {
+			return nil, err
+		}
+		return &Costs{Result: *result}, nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	return &sum.Result, nil
+}
+
+// A method is a way to search one system. For a check, only the Result of its answer is set.
+type method func(context.Context, question, Options) (*Costs, error)
+
+func (how method) of(ctx context.Context, m member, opts Options) (*Costs, error) {
+	q, err := m.ask()
+	if err != nil {
+		return nil, err
+	}
+	return how(ctx, q, opts)
+}
+
+// search takes the members in their order, until one violates a property.
+func (f family) search(ctx context.Context, opts Options, how method) (*Costs, error) {
+	if len(f) == 1 {
+		return how.of(ctx, f[0], opts)
+	}
+	cores, err := workers(opts.Workers)
+	if err != nil {
+		return nil, err
+	}
+	sum := &Costs{Result: Result{Verdict: Holds, Coverage: newCoverage()}}
+	for some := range slices.Chunk(f, 16*cores) {
+		for k, answer := range some.searchSmall(ctx, opts, cores, how) {
+			if answer == nil {
+				answer, err = how.of(ctx, some[k], opts)
+			}
+			if err != nil {
+				return nil, f.blame(some[k], err)
+			}
+			sum.add(answer, some[k].index, f.at(some[k]))
+			if answer.Verdict == Violated || answer.Verdict == Incomplete && ctx.Err() != nil {
+				return f.settle(sum), nil
+			}
+		}
+		if opts.Progress != nil {
+			opts.Progress(Progress{Phase: "family", Done: sum.Members})
+		}
+	}
+	return f.settle(sum), nil
+}
+
+// searchSmall searches each member on one core, which suits small ones better than all cores on
+// each in turn. It leaves nil where a search without its caps could say more.
+func (f family) searchSmall(ctx context.Context, opts Options, cores int, how method) []*Costs {
+	const small = 100_000
+	opts.Workers, opts.Progress = 1, nil
+	opts.MaxStates = min(cmp.Or(opts.MaxStates, small), small)
+	if opts.MaxMemory > 0 {
+		opts.MaxMemory = max(opts.MaxMemory/int64(cores), 1)
+	}
+	answers := make([]*Costs, len(f))
+	var claimed atomic.Int64
+	var quit atomic.Bool
+	// An error comes again in the full search, and is then reported in its turn.
+	_ = limit.Parallel(cores, &quit, func(int) error {
+		for k := claimed.Add(1) - 1; int(k) < len(f) && !quit.Load(); k = claimed.Add(1) - 1 {
+			answer, err := how.of(ctx, f[k], opts)
+			if err != nil {
+				return err
+			}
+			if answer.Verdict == Holds || answer.Bounded || answer.Shortest {
+				answers[k] = answer
+			}
+			quit.CompareAndSwap(false, answer.Verdict == Violated)
+		}
+		return nil
+	})
+	return answers
+}
+
+// add takes in the answer for one more member, whose index and description are given.
+func (sum *Costs) add(c *Costs, index int, at string) {
+	sum.Members++
+	sum.States += c.States
+	sum.Transitions += c.Transitions
+	sum.Cut += c.Cut
+	sum.Depth = max(sum.Depth, c.Depth)
+	sum.Reduced = sum.Reduced || c.Reduced
+	sum.Reductions = union(sum.Reductions, c.Reductions)
+	sum.Assumes = union(sum.Assumes, c.Assumes)
+	sum.Warnings = union(sum.Warnings, c.Warnings)
+	sum.Coverage.add(c.Coverage)
+	for _, finding := range c.Findings {
+		finding.Reason = placed(finding.Reason, at)
+		sum.Findings = append(sum.Findings, finding)
+	}
+	sum.Findings = findings(sum.Findings, c.Property)
+	sum.addVerdict(&c.Result, index, at)
+	sum.addRange(c)
+}
+
+func placed(reason, at string) string {
+	if reason == "" {
+		return ""
+	}
+	return reason + at
+}
+
+func (sum *Costs) addVerdict(r *Result, index int, at string) {
+	switch {
+	case r.Verdict == Holds:
+	case r.Verdict == Violated || sum.Verdict == Holds || sum.excusable() && !r.excusable():
+		sum.Verdict, sum.Member, sum.Reason = r.Verdict, index, placed(r.Reason, at)
+		sum.Property, sum.Counterexample, sum.Shortest = r.Property, r.Counterexample, r.Shortest
+		sum.Capped, sum.Bounded = r.Capped, r.Bounded
+	case r.Capped && sum.Bounded:
+		sum.Capped, sum.Bounded = true, false
+	}
+}
+
+// excusable reports whether only the user's own caps and bounds leave a result incomplete.
+func (r *Result) excusable() bool { return r.Capped || r.Bounded }
+
+func (sum *Costs) addRange(c *Costs) {
+	if c.Cheapest != nil && (sum.Cheapest == nil || c.Fewest < sum.Fewest) {
+		sum.Fewest, sum.Cheapest = c.Fewest, c.Cheapest
+	}
+	if c.Dearest != nil && (sum.Dearest == nil || sum.Dearest.Loop == 0 && (c.Dearest.Loop > 0 || c.Most > sum.Most)) {
+		sum.Most, sum.Dearest = c.Most, c.Dearest
+	}
+}
+
+// settle takes back what a sum says of members that were not searched to their end.
+func (f family) settle(sum *Costs) *Costs {
+	for i, finding := range sum.Findings {
+		if finding.Verdict == Holds && sum.Members < len(f) {
+			sum.Findings[i] = Finding{Property: finding.Property, Verdict: Incomplete}
+		}
+	}
+	if sum.Verdict != Holds {
+		return &Costs{Result: sum.Result}
+	}
+	return sum
+}
+
+// union appends the items that a list does not have yet.
+func union(list, items []string) []string {
+	for _, item := range items {
+		if !slices.Contains(list, item) {
+			list = append(list, item)
+		}
+	}
+	return list
+}

@@ -138,7 +138,7 @@ func (f family) searchSmall(ctx context.Context, opts Options, cores int, how me
 			if err != nil {
 				return err
 			}
-			if answer.Verdict == Holds || answer.Bounded || answer.Shortest {
+			if answer.Verdict == Holds || answer.Bounded || answer.Shortest || ctx.Err() != nil {
 				answers[k] = answer
 			}
 			quit.CompareAndSwap(false, answer.Verdict == Violated)

@@ -279,3 +279,18 @@ func TestAFamilyHasOneVerdict(t *testing.T) {
 		t.Error("a family of none holds")
 	}
 }
+
+// While the link is cut, an answer adds to its chain and changes nothing else, which is no step.
+func TestAChainDoesNotGrowByWhatIsNoStep(t *testing.T) {
+	sys := model.System[int, int]{
+		Nodes: 2, Network: model.Network{Unordered: true, Duplicating: true}, Partitions: 1,
+		Init: func(c *model.Context[int], _ *int) { c.Send(1, 0) },
+		Receive: func(c *model.Context[int], _ *int, _ model.ID, m int) {
+			if m == 0 {
+				c.Send(2, 1)
+			}
+		},
+	}
+	link := func(m int) properties.Link { return []properties.Link{properties.Opens, properties.Continues}[m] }
+	wantVerdict(t, sys, properties.ChainAtMost[int]("chain", 2, link), explore.Violated)
+}

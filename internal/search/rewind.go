@@ -98,13 +98,19 @@ func (r *rewinder) stepsInto(to place, node int) (steps []backStep) {
 	for via, options := range r.reverse.Into(r.layout.unpack(to.state), node) {
 		must(r.Watch.Poll())
 		for _, state := range r.layout.matching(options) {
-			if r.mayBeAt(place{state, to.depth - 1}) {
+			if r.mayBeAt(place{state, to.depth - 1}) && r.isStep(via, state, to.state) {
 				steps = append(steps, backStep{state, via})
 			}
 		}
 	}
 	slices.SortStableFunc(steps, func(a, b backStep) int { return r.compare(a.state, b.state) })
 	return steps
+}
+
+// isStep reports whether a transition that leads from one state to another is a step there.
+func (r *rewinder) isStep(via uint32, from, to store.Pair) bool {
+	cells := func(state store.Pair) []uint32 { return r.layout.unpack(state)[:r.shape.Nodes] }
+	return r.System.Transition(via).Flags&lts.Resend == 0 || !slices.Equal(cells(from), cells(to))
 }
 
 // mayBeAt reports whether the search may have first reached a state at a depth.

@@ -3,6 +3,7 @@ module github.com/canvassmc/canvass
 go 1.26.0
 
 require (
+	github.com/anishathalye/porcupine v1.3.1
 	github.com/dustin/go-humanize v1.1.0
 	github.com/edsrzf/mmap-go v1.2.0
 	github.com/leanovate/gopter v0.2.11

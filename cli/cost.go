@@ -11,26 +11,28 @@ import (
 func (a *app) costCommand() *cobra.Command {
 	var f searchFlags
 	var saveFewest string
+	var ofTime bool
 	cmd := a.modelCommand("cost", "Find the fewest and the most messages of any run", "-n 4", func(m instance) error {
-		return a.cost(m, &f, saveFewest)
+		return a.cost(m, &f, saveFewest, ofTime)
 	})
+	cmd.Flags().BoolVar(&ofTime, "time", false, "measure time instead: the longest chain of messages, each sent on receiving the last")
 	f.addExhaustive(cmd.Flags())
 	f.addCommon(cmd.Flags(), "the run with the most messages")
 	cmd.Flags().StringVar(&saveFewest, "save-fewest", "", "write the run with the fewest messages to a trace `FILE`")
 	return cmd
 }
 
-func (a *app) cost(m instance, f *searchFlags, saveFewest string) error {
+func (a *app) cost(m instance, f *searchFlags, saveFewest string, ofTime bool) error {
 	w := a.newWatch(f.timeout)
 	defer w.stop()
-	c, err := w.cost(m, f.Options)
+	c, err := w.cost(m, f.Options, ofTime)
 	if err != nil {
 		return err
 	}
 	if f.json {
 		err = a.printJSON(costReport(m, c, w.seconds()))
 	} else {
-		a.printCosts(m, c, w.seconds())
+		a.printCosts(m, c, ofTime, w.seconds())
 		a.printCounts(f, c.Coverage)
 	}
 	mostErr := a.save(f.save, cmp.Or(c.Counterexample, c.Dearest))
@@ -54,7 +56,7 @@ func costReport(m instance, c *explore.Costs, seconds float64) *report {
 	return r
 }
 
-func (a *app) printCosts(m instance, c *explore.Costs, seconds float64) {
+func (a *app) printCosts(m instance, c *explore.Costs, ofTime bool, seconds float64) {
 	if c.Verdict != explore.Holds {
 		a.printOutcome(m.system(), &c.Result)
 		a.say("%s", a.summary(&c.Result, seconds))
@@ -70,5 +72,9 @@ func (a *app) printCosts(m instance, c *explore.Costs, seconds float64) {
 		most = comma(c.Most)
 	}
 	a.say("With the most, %s", c.Dearest)
-	a.say("fewest messages: %s\nmost messages: %s\n%s", fewest, most, a.summary(&c.Result, seconds))
+	unit := "messages"
+	if ofTime {
+		unit = "units of time"
+	}
+	a.say("fewest %s: %s\nmost %[1]s: %[3]s\n%s", unit, fewest, most, a.summary(&c.Result, seconds))
 }

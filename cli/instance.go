@@ -21,7 +21,7 @@ type instance interface {
 	system() string
 	names() (usual, extra []string)
 	check(ctx context.Context, opts explore.Options, names []string) (*explore.Result, error)
-	cost(ctx context.Context, opts explore.Options) (*explore.Costs, error)
+	cost(ctx context.Context, opts explore.Options, ofTime bool) (*explore.Costs, error)
 	fuzz(ctx context.Context, scheduler string, opts explore.FuzzOptions, names []string) (*explore.FuzzResult, error)
 	replay(t *trace.Trace, names []string) (*trace.Run, error)
 	update(t *trace.Trace, names []string) (string, error)
@@ -113,7 +113,10 @@ func (m *built[N, M]) check(ctx context.Context, opts explore.Options, names []s
 	return explore.CheckFamily(ctx, m.family(names), opts)
 }
 
-func (m *built[N, M]) cost(ctx context.Context, opts explore.Options) (*explore.Costs, error) {
+func (m *built[N, M]) cost(ctx context.Context, opts explore.Options, ofTime bool) (*explore.Costs, error) {
+	if ofTime {
+		return explore.Time(ctx, m.family(nil), opts)
+	}
 	return explore.CostFamily(ctx, m.family(nil), opts, properties.Messages[M])
 }
 

@@ -16,10 +16,10 @@ import (
 //	in a run:          1. node 1 does wake, picks 2  Role asleep → candidate
 //	in the list:       1) 1 does wake, picks 2
 var (
-	stepStart  = regexp.MustCompile(`(?i)^([-+]?\d|(step|node|partition)\s+\d|heal\b)`)
+	stepStart  = regexp.MustCompile(`(?i)^([-+]?\d|(step|node|partition)\s+\d|heal\b|stabilize\b)`)
 	listNumber = regexp.MustCompile(`^([-+]?\d+)\)?$`)
-	stepLabel  = regexp.MustCompile(`(?i)^(step\s+\d+\s*:|\d+[.)])?\s*(node\s+)?`)
-	effects    = regexp.MustCompile(`\s{2,}(it is down|sends |cuts |the links drop |.*→).*$`)
+	stepLabel  = regexp.MustCompile(`(?i)^(step\s+\d+\s*:|\d+[.)])?\s*(?:at \S+:\s+)?(node\s+)?`)
+	effects    = regexp.MustCompile(`\s{2,}(it is down|sends |cuts |sets |stops |records |the links drop |.*→).*$`)
 )
 
 // namesStep reports whether a line is meant as a step, and not as a command.

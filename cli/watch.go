@@ -41,10 +41,10 @@ func (w *watch) check(m instance, opts explore.Options, names []string) (*explor
 	return m.check(w.ctx, opts, names)
 }
 
-func (w *watch) cost(m instance, opts explore.Options) (*explore.Costs, error) {
+func (w *watch) cost(m instance, opts explore.Options, ofTime bool) (*explore.Costs, error) {
 	defer w.clear()
 	opts.Progress = w.report
-	return m.cost(w.ctx, opts)
+	return m.cost(w.ctx, opts, ofTime)
 }
 
 func (w *watch) fuzz(m instance, scheduler string, opts explore.FuzzOptions, names []string) (*explore.FuzzResult, error) {

@@ -100,8 +100,8 @@ func (a *attempt) prepare() error {
 
 // build stacks the layers that the search goes through.
 func (a *attempt) build() (err error) {
-	if a.rules == nil || a.rules.Follow != a.follow {
-		a.rules, err = learn.New(a.start, learn.Options{Memory: a.watch.Memory, Follow: a.follow, MaxStates: a.MaxStates})
+	if a.rules == nil || a.rules.Tags != a.tags {
+		a.rules, err = learn.New(a.start, learn.Options{Memory: a.watch.Memory, Tags: a.tags, MaxStates: a.MaxStates})
 		if err != nil {
 			return err
 		}
@@ -137,11 +137,13 @@ func (a *attempt) searchConfig() search.Config {
 		NewJudge: func() search.Judge { return a.newJudge() },
 		Bounded:  a.machine.System().BoundState != nil,
 		Busy:     lts.Forced,
+		Steps:    len(monitor.Indexes[monitor.Change](a.claims)) > 0,
+		Watched:  a.rules.ObserverSlots(),
 	}
 	if slices.ContainsFunc(a.claims, monitor.Named.MindsFairness) {
 		cfg.Busy = lts.Due
 	}
-	if a.follow {
+	if a.tags.Follow {
 		cfg.Urgent = func(state []uint32) bool { return a.rules.Exceeded(state) >= 0 }
 	}
 	return cfg
@@ -176,7 +178,7 @@ func (a *attempt) levels() (stopped bool, err error) {
 		}
 		last := capped(err) || b.Done() || b.Depth > 0 && a.allMet()
 		if a.mustFollowChains(&proof, last) {
-			a.follow = true
+			a.tags.Follow = true
 			return false, errAgain
 		}
 		if last {
@@ -216,7 +218,7 @@ type chainProof struct{ used, states int }
 // It reads every transition, so it waits until the search has done as much work again.
 func (a *attempt) mustFollowChains(proof *chainProof, last bool) bool {
 	used, states := len(a.rules.Used()), a.breadth.States
-	if a.follow || used == proof.used || !last && states-proof.states < used {
+	if a.tags.Follow || used == proof.used || !last && states-proof.states < used {
 		return false
 	}
 	*proof = chainProof{used, states}
@@ -236,6 +238,9 @@ func (a *attempt) refuteAndAudit() error {
 }
 
 func (a *attempt) refuteSighting() error {
+	if sighting := a.breadth.Sighting(observerFails(len(a.claims))); sighting != nil {
+		return a.withRun(a.observerFailure(a.space.Slots(sighting)), sighting)
+	}
 	if sighting := a.breadth.Sighting(search.FailedGuard); sighting != nil {
 		return a.refuteAt(sighting, Panic, nil)
 	}
@@ -262,6 +267,6 @@ func (a *attempt) refuteAt(sighting *search.Sighting, name string, claims monito
 		if err != nil {
 			return err
 		}
-		return a.refute(runs[0], claims, len(claims) > 0 && placeOf(claims[0].Claim) != monitor.Anywhere)
+		return a.refute(runs[0], claims, len(claims) > 0 && isQuiet(placeOf(claims[0].Claim)))
 	})
 }

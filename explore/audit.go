@@ -22,6 +22,9 @@ const firstOpinion = 384
 // audit returns an error if users' code has broken a rule that the search relies on. The
 // levels that the search has finished must have no violation in them.
 func (a *attempt) audit() error {
+	if a.tags.TooDeep > 0 {
+		return nil // runs in place know no such limit, and an earlier search has been audited
+	}
 	for _, check := range []func() error{a.findDamage, a.rules.CompareMessages, a.inspectSamples, a.compareTwins, a.secondOpinion} {
 		if err := check(); err != nil {
 			return err
@@ -43,6 +46,10 @@ func (a *attempt) sceneOf(s sample) audit.Scene {
 	scene := audit.Scene{Locals: make([]*node.Local, a.nodes()), InFlight: a.inFlight(s.state), Rests: s.flags.Rests(), Ends: s.flags.Ends()}
 	for i, local := range a.localsOf(nil, s.state) {
 		scene.Locals[i] = a.rules.Local(i, local)
+	}
+	for i := range a.start.Observed() {
+		l, _ := a.rules.Observed(s.state, i) // a failure stops the search before any audit
+		scene.Observed = append(scene.Observed, l)
 	}
 	return scene
 }

@@ -3,6 +3,7 @@ package explore
 import (
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/dustin/go-humanize/english"
 
@@ -22,7 +23,12 @@ type cutRuns struct {
 func (c *cutRuns) String() string { return english.Plural(c.count, "run", "") }
 
 func (a *attempt) extent() monitor.Extent {
-	return monitor.Extent{Rests: a.seen.rests.Load(), Ends: len(a.seen.ends) > 0, Cut: a.result.Cut > 0}
+	return monitor.Extent{Rests: a.seen.rests.Load(), Ends: len(a.seen.ends) > 0, Changes: a.seen.changes.Load() || a.changedAtStart(), Cut: a.result.Cut > 0}
+}
+
+// changedAtStart reports whether the steps before the search have put a claim about steps to the test.
+func (a *attempt) changedAtStart() bool {
+	return slices.ContainsFunc(monitor.Indexes[monitor.Change](a.claims), func(i int) bool { return a.start.Monitors[i].Tested() })
 }
 
 // mindsCuts reports whether the verdict on a claim may have to show a run that is cut.

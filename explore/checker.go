@@ -34,7 +34,6 @@ type checker struct {
 	headLosses  bool            // a FIFO link loses only its first message
 	alive       map[string]bool // the keys of the messages that were wrongly taken for dead
 	refutations int
-	follow      bool // chains are followed, since they could not be proved short
 	wide        bool // cells need more bits than usual
 
 	// What is known so far, for when the search is stuck and has to be left behind.
@@ -74,7 +73,7 @@ func (q question) newChecker(ctx context.Context, opts Options) (c *checker, err
 	}
 	sys := q.machine.System()
 	c = &checker{question: q, Options: opts, alive: map[string]bool{}}
-	if links := env.New(sys); !opts.NoReduce && opts.MaxDepth == 0 && sys.BoundState == nil {
+	if links := env.New(sys); !opts.NoReduce && opts.MaxDepth == 0 && sys.BoundState == nil && sys.Clocks.Delay == 0 {
 		c.deadLetters = !links.Duplicates()
 		c.headLosses = links.LoseBehind()
 	}

@@ -135,6 +135,9 @@ func (q question) assumptions() (list []string) {
 	if sys.BoundName != "" {
 		list = append(list, "the bound: "+value.Printable(sys.BoundName))
 	}
+	if timing := env.New(sys).Timing(); timing != "" {
+		list = append(list, timing)
+	}
 	if !slices.ContainsFunc(q.claims, monitor.Named.MindsFairness) {
 		return list
 	}

@@ -90,9 +90,9 @@ func (a *attempt) witness(i int, found *graph.Lasso) error {
 	return nil
 }
 
-// decideStates accepts what the search has judged in every state.
+// decideStates accepts what the search has judged in every state, or at every step.
 func (a *attempt) decideStates() error {
-	for _, i := range append(open[monitor.Invariant](a), open[monitor.Chain](a)...) {
+	for _, i := range slices.Concat(open[monitor.Invariant](a), open[monitor.Chain](a), open[monitor.Change](a)) {
 		a.accept(i)
 	}
 	return nil
@@ -216,7 +216,7 @@ func (a *attempt) measure(out *Costs) error {
 	if err != nil {
 		return err
 	}
-	if err := a.measureMost(out, prices); err != nil {
+	if err := a.measureMost(out, prices, a.spender(0).Spent); err != nil {
 		return err
 	}
 	a.accept(0)
@@ -232,7 +232,8 @@ func (a *attempt) measure(out *Costs) error {
 	return err
 }
 
-func (a *attempt) measureMost(out *Costs, prices []int) error {
+// measureMost finds the dearest run, given what has been spent before the search.
+func (a *attempt) measureMost(out *Costs, prices []int, spent int) error {
 	most, dearest, err := a.longest(prices)
 	if err != nil {
 		return err
@@ -246,7 +247,7 @@ func (a *attempt) measureMost(out *Costs, prices []int) error {
 	}
 	a.space.Forget()
 	if len(dearest.Loop) == 0 {
-		out.Most = a.spender(0).Spent + most
+		out.Most = spent + most
 	}
 	out.Dearest, err = a.replayFound(dearest, true, nil)
 	return err

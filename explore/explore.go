@@ -13,6 +13,7 @@ import (
 	"runtime"
 	"strings"
 
+	"github.com/canvassmc/canvass/internal/learn"
 	"github.com/canvassmc/canvass/internal/monitor"
 	"github.com/canvassmc/canvass/internal/node"
 	"github.com/canvassmc/canvass/internal/sim"
@@ -62,6 +63,8 @@ type Finding struct {
 type question struct {
 	machine *node.Machine
 	claims  monitor.Claims
+	// tags are those that the question needs. A checker adds Follow if chains cannot be proved short.
+	tags learn.Tags
 }
 
 // ask returns a question, or what is wrong with it.

@@ -20,6 +20,9 @@ func violationOf(claim, claims int) search.Mark { return search.Mark(claims + cl
 // needsLetters marks a state in which a claim may have missed the dead letters.
 func needsLetters(claims int) search.Mark { return search.Mark(2 * claims) }
 
+// observerFails marks a state that an observer has failed on the way into.
+func observerFails(claims int) search.Mark { return search.Mark(2*claims + 1) }
+
 // A judge shows the states of a search to the claims, for one goroutine.
 type judge struct {
 	*attempt
@@ -29,12 +32,9 @@ type judge struct {
 	triggers []func(host.State) bool // of each claim, or nil
 	marks    []search.Mark
 
-	// Of the state shown:
-	slots     []uint32
-	locals    []*node.Local
-	numbers   []uint32 // of those locals
-	flags     lts.Flags
-	situation monitor.Situation
+	state, earlier *showcase // the state shown, and that before it if a step is
+	flags          lts.Flags
+	situation      monitor.Situation
 	// A claim has asked for its messages in flight, and has got some.
 	looked, found bool
 }
@@ -42,19 +42,15 @@ type judge struct {
 var errJam = errors.New("a message is left deferred")
 
 func (a *attempt) newJudge() *judge {
-	j := &judge{attempt: a, own: a.machine.Fork(), locals: make([]*node.Local, a.nodes())}
-	j.numbers = make([]uint32, a.nodes())
+	j := &judge{attempt: a, own: a.machine.Fork()}
+	j.state, j.earlier = j.newShowcase(), j.newShowcase()
 	j.sampled = make([][]bool, a.nodes())
 	for _, c := range a.claims {
 		response, _ := c.Claim.(monitor.Response)
 		j.triggers = append(j.triggers, response.Trigger)
 		j.places = append(j.places, placeOf(c.Claim))
 	}
-	j.situation.State = node.NewView(j.locals, func() []*node.Envelope {
-		all := a.inFlight(j.slots)
-		j.looked, j.found = true, len(all) > 0
-		return all
-	}).State()
+	j.situation.State = j.state.shown
 	j.situation.Jam = func() error {
 		if j.flags&lts.Deferring != 0 {
 			return errJam
@@ -66,6 +62,9 @@ func (a *attempt) newJudge() *judge {
 
 // nowhere is the place of a claim that no single state tells anything of.
 const nowhere monitor.Place = -1
+
+// isQuiet reports whether nothing is left to deliver in a place.
+func isQuiet(p monitor.Place) bool { return p == monitor.AtRest || p == monitor.AtEnd }
 
 // placeOf returns the states in which a judge asks about a claim.
 func placeOf(c monitor.Claim) monitor.Place {
@@ -80,37 +79,20 @@ func placeOf(c monitor.Claim) monitor.Place {
 	return nowhere
 }
 
-func (a *attempt) inFlight(state []uint32) (all []*node.Envelope) {
-	for i, cell := range state[:a.nodes()] {
-		all = a.rules.Inbox(all, a.memo.Contents(i, cell))
-	}
-	return slices.DeleteFunc(all, (*node.Envelope).IsSignal)
-}
-
-// show returns a state as claims see it, until the next call.
-func (j *judge) show(state []uint32) host.State {
-	j.slots = state
-	j.looked, j.found = false, false
-	cells, rules, locals := j.memo, j.rules, j.locals
-	for i := range locals {
-		j.numbers[i] = cells.Local(i, state[i])
-		locals[i] = rules.Local(i, j.numbers[i])
-	}
-	return j.situation.State
-}
-
 // Within is part of [search.Judge].
 func (j *judge) Within(state []uint32) bool {
-	shown := j.show(state)
-	return slices.ContainsFunc(j.locals, func(l *node.Local) bool { return l.Pending }) || j.machine.System().BoundState(shown)
+	shown := j.state.show(state)
+	return slices.ContainsFunc(j.state.locals, func(l *node.Local) bool { return l.Pending }) || j.machine.System().BoundState(shown)
 }
 
-// Judge is part of [search.Judge]. A panic in a claim counts as a violation, and the replay
-// then reports it.
+// Judge is part of [search.Judge].
 func (j *judge) Judge(state []uint32, flags lts.Flags) (verdict search.Verdict) {
-	j.show(state)
+	j.state.show(state)
 	if !j.lineupsFull {
 		j.noteLineup()
+	}
+	if j.observerFailure(state) != nil {
+		return search.Verdict{Marks: []search.Mark{observerFails(len(j.claims))}, Stop: true}
 	}
 	if flags&lts.Starting != 0 {
 		return verdict
@@ -118,6 +100,35 @@ func (j *judge) Judge(state []uint32, flags lts.Flags) (verdict search.Verdict) 
 	j.flags = flags
 	j.situation.Rests, j.situation.Ends = flags.Rests(), flags.Ends()
 	j.observe(state, flags)
+	return j.askEach(func(verdict *search.Verdict, i int) {
+		if j.triggers[i] != nil && !j.triggered[i] {
+			j.askTrigger(verdict, i)
+		}
+		if j.places[i].Includes(flags.Rests(), flags.Ends()) && !j.met[i] {
+			j.judgeClaim(verdict, i)
+		}
+	})
+}
+
+// JudgeStep is part of [search.Judge].
+func (j *judge) JudgeStep(before, after []uint32) search.Verdict {
+	earlier, later := j.earlier.show(before), j.state.show(after)
+	unnoticed := !slices.ContainsFunc(j.rules.ObserverSlots(), func(slot int) bool { return before[slot] != after[slot] })
+	if unnoticed && slices.Equal(j.earlier.numbers, j.state.numbers) || j.observerFailure(after) != nil {
+		return search.Verdict{NodesOnly: true}
+	}
+	j.seen.changes.Store(true)
+	return j.askEach(func(verdict *search.Verdict, i int) {
+		if c, ok := j.claims[i].Claim.(monitor.Change); ok {
+			j.begin(i)
+			j.finish(verdict, i, c.Check(earlier, later) != nil)
+		}
+	})
+}
+
+// askEach returns the verdict that ask makes of the claims, up to one that stops the search. A
+// panic in a claim counts as a violation, and the replay then reports it.
+func (j *judge) askEach(ask func(verdict *search.Verdict, i int)) (verdict search.Verdict) {
 	verdict = search.Verdict{Marks: j.marks[:0], NodesOnly: true}
 	i := 0
 	defer func() {
@@ -128,20 +139,28 @@ func (j *judge) Judge(state []uint32, flags lts.Flags) (verdict search.Verdict) 
 		j.marks = verdict.Marks
 	}()
 	for ; i < len(j.claims) && !verdict.Stop; i++ {
-		if j.triggers[i] != nil && !j.triggered[i] {
-			j.askTrigger(&verdict, i)
-		}
-		if j.places[i].Includes(flags.Rests(), flags.Ends()) && !j.met[i] {
-			j.judgeClaim(&verdict, i)
-		}
+		ask(&verdict, i)
 	}
 	return verdict
 }
 
-// askTrigger marks the state if it triggers the response that is claim i.
-func (j *judge) askTrigger(verdict *search.Verdict, i int) {
+// begin readies the judge to ask claim i.
+func (j *judge) begin(i int) {
 	j.looked, j.found = false, false
 	j.own.Asking(&j.claims[i].Subject)
+}
+
+// finish adds its answer to the verdict.
+func (j *judge) finish(verdict *search.Verdict, i int, violated bool) {
+	verdict.NodesOnly = verdict.NodesOnly && !j.looked
+	if violated || j.mayMissLetters(i) {
+		j.stop(verdict, i)
+	}
+}
+
+// askTrigger marks the state if it triggers the response that is claim i.
+func (j *judge) askTrigger(verdict *search.Verdict, i int) {
+	j.begin(i)
 	if j.triggers[i](j.situation.State) {
 		verdict.Marks = append(verdict.Marks, search.Mark(i))
 	}
@@ -153,14 +172,13 @@ func (j *judge) askTrigger(verdict *search.Verdict, i int) {
 }
 
 func (j *judge) judgeClaim(verdict *search.Verdict, i int) {
-	j.looked, j.found = false, false
-	j.own.Asking(&j.claims[i].Subject)
+	j.begin(i)
 	violated := false
 	switch c := j.claims[i].Claim.(type) {
 	case monitor.Invariant:
 		violated = c.Judge(j.situation) != nil
 	case monitor.Chain:
-		violated = j.rules.Exceeded(j.slots) == i
+		violated = j.rules.Exceeded(j.state.slots) == i
 	case monitor.Witness:
 		if c.Goal(j.situation.State) {
 			verdict.Marks = append(verdict.Marks, search.Mark(i))
@@ -170,10 +188,7 @@ func (j *judge) judgeClaim(verdict *search.Verdict, i int) {
 			j.seen.restsUnmet[i].Store(true)
 		}
 	}
-	verdict.NodesOnly = verdict.NodesOnly && !j.looked
-	if violated || j.mayMissLetters(i) {
-		j.stop(verdict, i)
-	}
+	j.finish(verdict, i, violated)
 }
 
 // stop ends the search because of claim i.
@@ -191,12 +206,12 @@ func (j *judge) stop(verdict *search.Verdict, i int) {
 // the dead letters in place. Where nothing is left to deliver, a dead letter can only be
 // behind a live one.
 func (j *judge) mayMissLetters(i int) bool {
-	return j.reduced() && (j.found || j.looked && j.places[i] == monitor.Anywhere)
+	return j.reduced() && (j.found || j.looked && !isQuiet(j.places[i]))
 }
 
 // startsWithoutDebt reports whether the state shown is the one that the search starts in,
 // and the goal of a response is not owed there.
 func (j *judge) startsWithoutDebt(i int) bool {
 	debtor := j.start.Monitors[i].(*monitor.Debtor)
-	return debtor.Debt != monitor.ForGood && !debtor.Owed && slices.Equal(j.slots, j.memo.Initial()[0])
+	return debtor.Debt != monitor.ForGood && !debtor.Owed && slices.Equal(j.state.slots, j.memo.Initial()[0])
 }

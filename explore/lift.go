@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/canvassmc/canvass/internal/graph"
+	"github.com/canvassmc/canvass/internal/lts"
 	"github.com/canvassmc/canvass/internal/monitor"
 	"github.com/canvassmc/canvass/internal/node"
 	"github.com/canvassmc/canvass/internal/search"
@@ -128,7 +129,7 @@ func (l *lifter) lift(found *graph.Lasso, drain bool) (loop int, err error) {
 func (l *lifter) takeTransition(id uint32) error {
 	want := l.rules.Event(id)
 	same := func(e *node.Event) bool {
-		return e.Kind == want.Kind && e.Node == want.Node && e.Action == want.Action && (e.Envelope == nil || e.Envelope.Same(want.Envelope))
+		return e.Kind == want.Kind && e.Node == want.Node && e.Action == want.Action && e.Timer == want.Timer && (e.Envelope == nil || e.Envelope.Same(want.Envelope))
 	}
 	inTheWay := func(e *node.Event) bool {
 		return want.Envelope != nil && e.Node == want.Node && e.Kind == model.Deliver && e.Envelope.From == want.Envelope.From && l.isDead(e)
@@ -192,6 +193,9 @@ func (a *attempt) withRun(failure error, sighting *search.Sighting) error {
 		}
 		l := a.newLifter()
 		_, _ = l.lift(runs[0], false) // it stops at the step that fails
+		if sighting.Via == lts.None {
+			l.named = l.named[:len(l.named)-1] // the lifter has no observer to fail in it
+		}
 		failure = a.inRun(failure, l.named)
 		return nil
 	})

@@ -61,7 +61,7 @@ func (a *attempt) label(responses []int) (g *labelled, err error) {
 			if flags&lts.Starting != 0 {
 				return
 			}
-			j.show(state)
+			j.state.show(state)
 			for _, i := range responses {
 				j.askResponse(i, &g.claims[i], v)
 			}
@@ -161,6 +161,9 @@ func (a *attempt) duties() []graph.Duty {
 		if duty, ok := a.start.Env.Duty(e); ok {
 			d.ID = number(duty)
 			d.Pending = a.start.Env.Due(e)
+		}
+		for _, demand := range env.Restarts(e.Node, a.rules.Settings(uint32(i))) {
+			d.Meets = append(d.Meets, number(demand))
 		}
 		if step := a.start.Env.Demand(e); step.Role != fair.None {
 			d.Strong = fair.Step[uint32]{Demand: number(step.Demand), Role: step.Role}

@@ -14,7 +14,8 @@ import (
 
 // observations are what the judges note in passing, for the phases after the search.
 type observations struct {
-	rests atomic.Bool // some state is at rest
+	rests   atomic.Bool // some state is at rest
+	changes atomic.Bool // some step has been judged
 	// restsUnmet says of each response that some state rests without its goal.
 	restsUnmet []atomic.Bool
 
@@ -80,7 +81,7 @@ func (j *judge) observe(state []uint32, flags lts.Flags) {
 
 // noteEnd keeps the locals of the state shown, in which a run ends.
 func (j *judge) noteEnd() {
-	locals := slices.Clone(j.numbers)
+	locals := slices.Clone(j.state.numbers)
 	j.seen.mu.Lock()
 	defer j.seen.mu.Unlock()
 	j.endsFull = len(j.seen.ends) > maxEnds
@@ -95,9 +96,9 @@ func (j *judge) noteLineup() {
 	store.Lock(&seen.mu)
 	defer seen.mu.Unlock()
 	if seen.lineups != nil {
-		_, _, err := seen.lineups.Intern(j.numbers)
+		_, _, err := seen.lineups.Intern(j.state.numbers)
 		seen.arena.Tidy()
-		if err != nil || seen.lineups.Len()*len(j.numbers) > 1<<20+j.breadth.States {
+		if err != nil || seen.lineups.Len()*len(j.state.numbers) > 1<<20+j.breadth.States {
 			seen.lineups = nil
 		}
 	}
@@ -120,7 +121,7 @@ func (j *judge) isSample(flags lts.Flags) bool {
 	}
 	j.judged++
 	wanted := flags.Ends() && j.judged <= 1<<16 || mayHide && (j.judged <= 2048 || j.judged%1024 == 0)
-	for node, local := range j.numbers {
+	for node, local := range j.state.numbers {
 		if sampled := j.sampled[node]; int(local) >= len(sampled) || !sampled[local] {
 			j.noteSampled(node, int(local))
 			wanted = true

@@ -1,6 +1,10 @@
 package model
 
-import "github.com/canvassmc/canvass/internal/host"
+import (
+	"time"
+
+	"github.com/canvassmc/canvass/internal/host"
+)
 
 // A Context is a handler's access to the system, for the length of one call.
 type Context[M any] host.Context
@@ -58,6 +62,23 @@ func (c *Context[M]) Broadcast(m M) {
 // Defer leaves the message being received in flight; on a FIFO link, it holds
 // up those behind it. A handler that defers must not send or change its node.
 func (c *Context[M]) Defer() { c.served().Defer() }
+
+// SetTimer has System.Timeout called with the name after so long, by this node's clock. If the
+// timer is running, it starts again.
+func (c *Context[M]) SetTimer(name string, after time.Duration) {
+	c.served().SetTimer(name, after, after)
+}
+
+// SetTimerBetween is [Context.SetTimer] for any duration in a range, as a randomized timeout is.
+func (c *Context[M]) SetTimerBetween(name string, least, most time.Duration) {
+	c.served().SetTimer(name, least, most)
+}
+
+// StopTimer stops a timer, if it is running.
+func (c *Context[M]) StopTimer(name string) { c.served().StopTimer(name) }
+
+// Record shows a copy of an event to the observers of the properties, as part of this step.
+func (c *Context[M]) Record(event any) { c.served().Record(event) }
 
 // Pick returns one of the options, of which there must be some. An exhaustive
 // search tries each.

@@ -22,6 +22,8 @@ const (
 	Start                 // it runs Init, which has a cost, but is a step only if it picks
 	Partition             // some links are cut; such a step counts as one of node 1
 	Heal                  // they are mended, which counts so too
+	Fire                  // a timer of the node runs out
+	Stabilize             // Clocks.Delay begins to hold, which counts as a step of node 1
 )
 
 // An Event is something that can happen at a node. With the choices that its
@@ -31,6 +33,7 @@ type Event[M any] struct {
 	Node     ID
 	Action   int          // index in System.Actions, for Act
 	Envelope *Envelope[M] // for Deliver, Duplicate and Lose
+	Timer    string       // for Fire
 }
 
 // An Envelope is a message in flight. It is to be read only.
@@ -46,7 +49,7 @@ type Step struct {
 	Kind    Kind
 	Node    ID
 	From    ID     // the sender, if there is a message
-	Name    string // the action, the message, or the groups of a partition
+	Name    string // the action, the message, the timer, or the groups of a partition
 	Choices []string
 }
 
@@ -72,6 +75,10 @@ func (s Step) String() string {
 		text = "partition " + name
 	case Heal:
 		text = "heal"
+	case Fire:
+		text = fmt.Sprintf("%d fires %s", s.Node, name)
+	case Stabilize:
+		text = "stabilize"
 	}
 	if len(s.Choices) > 0 {
 		text += ", picks " + value.Printable(strings.Join(s.Choices, " and "))
@@ -81,7 +88,7 @@ func (s Step) String() string {
 
 // Phrase returns the step as a report tells it, such as "node 2 crashes" or "heal".
 func (s Step) Phrase() string {
-	if s.Kind == Partition || s.Kind == Heal {
+	if s.Kind == Partition || s.Kind == Heal || s.Kind == Stabilize {
 		return s.String()
 	}
 	return "node " + s.String()

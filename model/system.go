@@ -4,6 +4,8 @@
 // properties read a [State]. Package explore, or one of its test packages, then checks it.
 package model
 
+import "time"
+
 // An ID names a node. Nodes are numbered from 1, so the zero ID is nobody.
 type ID int
 
@@ -35,13 +37,18 @@ type System[N, M any] struct {
 	// Init, if set, gives each node its first state, and may send. If it calls [Pick], the
 	// system has many initial states.
 	Init func(c *Context[M], n *N)
-	// Actions are what a node does unprompted: wake-ups, timers, requests.
+	// Actions are what a node does unprompted: wake-ups and requests.
 	Actions []Action[N, M]
 	// Receive handles one message, in one step.
 	Receive func(c *Context[M], n *N, from ID, m M)
 
-	// Crashes is the most crashes in one run. A node that is down takes no
-	// action, and what is delivered to it is lost.
+	// Timeout handles a timer that has run out: see [Context.SetTimer].
+	Timeout func(c *Context[M], n *N, timer string)
+	// Clocks bound what real time can do.
+	Clocks Clocks
+
+	// Crashes is the most crashes in one run. A node that is down has no
+	// timers, takes no action, and what is delivered to it is lost.
 	Crashes int
 	// Recover, if set, restarts a crashed node, which otherwise stays down. It
 	// fills in n, the zero N, with what the node had kept durably in before.
@@ -73,6 +80,19 @@ type System[N, M any] struct {
 
 	// Look, if set, says how to draw a node.
 	Look func(self ID, n N) Look
+}
+
+// Clocks say how timers and messages keep to real time. The zero value has exact timers, and
+// messages that take any time.
+type Clocks struct {
+	// Drift is the fraction by which a node's clock may be off, in millionths at the finest. With
+	// 0.01, a timer of 100 ms takes from 99 to 101 ms of real time.
+	Drift float64
+	// Delay, unless it is 0, is the longest that a message is in flight. It goes with no
+	// duplicating links, and no handler may then call Defer.
+	Delay time.Duration
+	// Eventually makes Delay hold only from some moment on, which is sure to come.
+	Eventually bool
 }
 
 // An Action is a step that a node may take whenever its guard holds.

@@ -13,6 +13,7 @@ package properties
 import (
 	"fmt"
 
+	"github.com/canvassmc/canvass/internal/host"
 	"github.com/canvassmc/canvass/internal/monitor"
 	"github.com/canvassmc/canvass/internal/node"
 	"github.com/canvassmc/canvass/model"
@@ -52,6 +53,18 @@ func AtRest[N, M any](name string, check func(model.State[N, M]) error) Property
 func Terminates[N, M any](name string, check func(model.State[N, M]) error) Property[N, M] {
 	endsWell := monitor.Invariant{Where: monitor.AtEnd, Check: node.EraseState(check), NoJam: check == nil}
 	return Property[N, M](monitor.New(name, monitor.Finite{}, endsWell))
+}
+
+// EachStep claims that check returns nil for every step that changes a node or an observer, as in
+// "a term never falls". A crash and a recovery are such steps too.
+func EachStep[N, M any](name string, check func(before, after model.State[N, M]) error) Property[N, M] {
+	var claim monitor.Change
+	if check != nil {
+		claim.Check = func(before, after host.State) error {
+			return check(model.State[N, M](before), model.State[N, M](after))
+		}
+	}
+	return Property[N, M](monitor.New(name, claim))
 }
 
 // Sometimes claims that some run reaches a state where goal holds. It guards

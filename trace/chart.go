@@ -149,9 +149,7 @@ func (c *chart) dropped(m Message) {
 	c.add(`<g class="dropped"><title>%s</title><path d="M%d %dL%d %dm-4 -4l8 8m0 -8l-8 8"/></g>`, clip(m.describe(), 200), c.x(m.From), c.y(m.Sent), x, y)
 }
 
-func isOfNetwork(step model.Step) bool {
-	return step.Kind == model.Partition || step.Kind == model.Heal
-}
+func isOfNetwork(step model.Step) bool { return step.Phrase() == step.String() }
 
 // rule draws a step that befalls the whole network, as a line across it.
 func (c *chart) rule(number int, step model.Step) {
@@ -180,6 +178,14 @@ func (c *chart) rows() {
 			became = " → " + clip(look, 24)
 		}
 		looks[step.Node-1] = look
+		if i > 0 && c.Frames[i].At != c.Frames[i-1].At || i == 0 && c.Frames[i].At > 0 {
+			became += fmt.Sprint(" at ", c.Frames[i].At)
+		}
+		for _, note := range c.Frames[i].Notes {
+			if event, isRecord := strings.CutPrefix(note, "records "); isRecord {
+				became += " ✎ " + clip(event, 28)
+			}
+		}
 		c.dot(i+1, step)
 		c.label(i+1, step, became)
 	}
@@ -236,6 +242,8 @@ func caption(step model.Step) string {
 		return "✕ lost " + name
 	case model.Crash:
 		return "✕ crashes"
+	case model.Fire:
+		return "⏱ " + name
 	case model.Recover:
 		return "recovers"
 	case model.Start:

@@ -32,10 +32,13 @@ func (r *Run) Mermaid() []byte {
 			line("n%d->>n%d: %d. %s", step.From, step.Node, i+1, name)
 		case model.Lose:
 			line("n%d--xn%d: %d. %s (lost)", step.From, step.Node, i+1, name)
-		case model.Partition, model.Heal:
+		case model.Partition, model.Heal, model.Stabilize:
 			line("Note over n1,n%d: %d. %s", r.Nodes, i+1, mermaidText(step.Phrase()))
 		default:
 			line("Note over n%d: %d. %s", step.Node, i+1, mermaidText(step.Phrase()))
+		}
+		if f := r.Frames[i]; len(f.Notes) > 0 || step.Kind == model.Fire {
+			line("Note right of n%d: %s", step.Node, mermaidText(r.when(f)+strings.Join(f.Notes, ", ")))
 		}
 		for _, index := range r.Frames[i].Dropped {
 			m := r.Messages[index]

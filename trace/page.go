@@ -47,8 +47,9 @@ type pageStep struct {
 	Frame
 	Node model.ID
 	Text string
-	// OfNetwork says that the step is a partition or its healing, and none of Node's own.
+	// OfNetwork says that the step befalls the whole network, and is none of Node's own.
 	OfNetwork bool
+	Heals     bool
 }
 
 // HTML returns the run as a page to step through, which needs no other file and no
@@ -56,7 +57,7 @@ type pageStep struct {
 func (r *Run) HTML() []byte {
 	steps := make([]pageStep, len(r.Steps))
 	for i, s := range r.Steps {
-		steps[i] = pageStep{r.Frames[i], s.Node, s.Phrase(), isOfNetwork(s)}
+		steps[i] = pageStep{r.Frames[i], s.Node, r.when(r.Frames[i]) + s.Phrase(), isOfNetwork(s), s.Kind == model.Heal}
 	}
 	c := r.chart()
 	var out bytes.Buffer

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"strings"
+	"time"
 	"unicode/utf8"
 
 	"github.com/canvassmc/canvass/internal/value"
@@ -25,6 +26,8 @@ type Run struct {
 	// Stack is that of the panic that ended the run, if one did.
 	Stack string
 
+	// Timed says that the system has timers or a bound on delay, so that each frame has a time.
+	Timed bool
 	// Starts has a frame for each node's start-up, and Frames one for each step.
 	Starts, Frames []Frame
 	// Messages are all that were sent, in order.
@@ -41,6 +44,9 @@ type Frame struct {
 	// Dropped are the indexes of those that are lost because their link is cut or reset.
 	Dropped []int
 	Cut     []model.Link // by a partition
+	Notes   []string     // what it has done to timers, and what it has recorded
+	// At is the earliest time since the start at which the step can happen in this run.
+	At time.Duration
 }
 
 // A Change is a field that took a new value.
@@ -108,6 +114,7 @@ func (r *Run) Effects(f Frame) string {
 	if len(f.Sent) > 0 {
 		parts = append(parts, "sends "+r.sends(f))
 	}
+	parts = append(parts, f.Notes...)
 	if len(f.Cut) > 0 {
 		parts = append(parts, "cuts "+graphs.List(f.Cut))
 	}
@@ -135,6 +142,14 @@ func (r *Run) sends(f Frame) string {
 	return strings.Join(sends, " and ")
 }
 
+// when returns the time of a frame, to go before its step, or "" if the run has no times.
+func (r *Run) when(f Frame) string {
+	if !r.Timed {
+		return ""
+	}
+	return fmt.Sprintf("at %v: ", f.At)
+}
+
 // Summary is the headline, with the reason if there is one.
 func (r *Run) Summary() string {
 	if r.Reason == "" {
@@ -160,17 +175,18 @@ func (r *Run) String() string {
 	var b strings.Builder
 	fmt.Fprintf(&b, "%s\n(%s)\n\n", r.Summary(), r.System())
 	const widest = 53
-	width := 0
-	for _, step := range r.Steps {
+	width, timeWidth := 0, 0
+	for i, step := range r.Steps {
+		timeWidth = max(timeWidth, utf8.RuneCountInString(r.when(r.Frames[i])))
 		width = max(width, min(utf8.RuneCountInString(step.Phrase()), widest))
 	}
-	line := func(number string, step model.Step, effects string) {
-		text := fmt.Sprintf("%4s %-*s  %s", number, width, step.Phrase(), effects)
+	line := func(number string, step model.Step, f Frame) {
+		text := fmt.Sprintf("%4s %*s%-*s  %s", number, timeWidth, r.when(f), width, step.Phrase(), r.Effects(f))
 		b.WriteString(strings.TrimRight(text, " ") + "\n")
 	}
 	for i, f := range r.Starts {
-		if len(f.Sent) > 0 {
-			line("", model.Step{Kind: model.Start, Node: model.ID(i + 1)}, r.Effects(Frame{Sent: f.Sent}))
+		if len(f.Sent)+len(f.Notes) > 0 {
+			line("", model.Step{Kind: model.Start, Node: model.ID(i + 1)}, Frame{Sent: f.Sent, Notes: f.Notes})
 		}
 	}
 	for i, step := range r.Steps {
@@ -180,7 +196,7 @@ func (r *Run) String() string {
 		if i == len(r.Steps)-r.Loop {
 			b.WriteString("     from here the steps repeat for ever:\n")
 		}
-		line(fmt.Sprintf("%d.", i+1), step, r.Effects(r.Frames[i]))
+		line(fmt.Sprintf("%d.", i+1), step, r.Frames[i])
 	}
 	fmt.Fprintf(&b, "\nin flight: %s\n", r.InFlight())
 	if r.Stack != "" {

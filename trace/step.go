@@ -29,8 +29,8 @@ func ParseStep(line string) (model.Step, error) {
 }
 
 var errStep = errors.New(`a step reads "1 does ACTION", "2 gets MESSAGE from 1", "2 gets a copy of MESSAGE from 1", ` +
-	`"2 misses MESSAGE from 1", "1 crashes", "1 recovers" or "1 starts", and may go on ", picks X and Y"; ` +
-	`or it reads "partition 1,2|3", "partition 1>2" or "heal"`)
+	`"2 misses MESSAGE from 1", "1 fires TIMER", "1 crashes", "1 recovers" or "1 starts", and may go on ", picks X and Y"; ` +
+	`or it reads "partition 1,2|3", "partition 1>2", "heal" or "stabilize"`)
 
 // verbs are tried in order, so a phrase comes before any that it starts with.
 var verbs = []struct {
@@ -38,12 +38,12 @@ var verbs = []struct {
 	kind   model.Kind
 }{
 	{"does", model.Act}, {"gets a copy of", model.Duplicate}, {"gets", model.Deliver},
-	{"misses", model.Lose}, {"crashes", model.Crash}, {"recovers", model.Recover}, {"starts", model.Start},
+	{"misses", model.Lose}, {"crashes", model.Crash}, {"recovers", model.Recover}, {"starts", model.Start}, {"fires", model.Fire},
 }
 
 // isStep reports whether a line with some words is meant as a step.
 func isStep(words []string) bool {
-	return startsWithDigit(words[0]) || isPhrase(words[:1], "partition") || isPhrase(words[:1], "heal")
+	return startsWithDigit(words[0]) || isPhrase(words[:1], "partition") || isPhrase(words[:1], "heal") || isPhrase(words[:1], "stabilize")
 }
 
 // groups matches those of a partition, once its words have been joined by commas.
@@ -52,6 +52,9 @@ var groups = regexp.MustCompile(`^(\d+(?:,\d+)*),?([|>]),?(\d+(?:,\d+)*)$`)
 func parseStep(words []string) (model.Step, error) {
 	if isPhrase(words, "heal") {
 		return model.Step{Kind: model.Heal, Node: 1}, nil
+	}
+	if isPhrase(words, "stabilize") {
+		return model.Step{Kind: model.Stabilize, Node: 1}, nil
 	}
 	if rest, found := cutPhrase(words, "partition"); found {
 		match := groups.FindStringSubmatch(strings.Join(rest, ","))
@@ -65,7 +68,7 @@ func parseStep(words []string) (model.Step, error) {
 	step.Node = r.node()
 	step.Kind = r.verb()
 	switch step.Kind {
-	case model.Act:
+	case model.Act, model.Fire:
 		step.Name = r.nameBefore("picks")
 	case model.Deliver, model.Duplicate, model.Lose:
 		step.Name = r.nameBefore("from")

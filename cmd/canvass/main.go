@@ -14,5 +14,7 @@ func main() {
 		cli.Define("peterson", "leader election on a one-way ring, in O(n log n) messages", peterson),
 		cli.Define("echo", "a wave that builds a spanning tree of any graph", echoWave),
 		cli.Define("raft", "Raft's elections and log, among n servers", raftLog),
+		cli.Define("lease", "a lock that n servers grant for a time, to one of two clients", leaseLock),
+		cli.Define("abd", "a register that n servers keep by quorums", quorumRegister),
 	)
 }

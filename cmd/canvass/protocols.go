@@ -2,9 +2,13 @@ package main
 
 import (
 	"fmt"
+	"strings"
+	"time"
 
 	"github.com/canvassmc/canvass/cli"
+	"github.com/canvassmc/canvass/examples/abd"
 	"github.com/canvassmc/canvass/examples/echo"
+	"github.com/canvassmc/canvass/examples/lease"
 	"github.com/canvassmc/canvass/examples/mutex"
 	"github.com/canvassmc/canvass/examples/paxos"
 	"github.com/canvassmc/canvass/examples/raft"
@@ -110,4 +114,28 @@ func raftLog(o *cli.Options) (cli.Model[raft.Server, raft.Msg], error) {
 		Figure8:    mutated(o, "figure-8", "a leader commits an entry of an earlier term by counting its replicas"),
 	})
 	return cli.Model[raft.Server, raft.Msg]{System: sys, Properties: raft.Claims}, nil
+}
+
+func leaseLock(o *cli.Options) (cli.Model[lease.Node, string], error) {
+	cfg := lease.Config{
+		Servers:     o.N(3),
+		Term:        time.Duration(o.Int("term", 10_000, "the milliseconds for which a server grants the lock")) * time.Millisecond,
+		Margin:      time.Duration(o.Int("margin", 500, "how many milliseconds sooner a client gives it up")) * time.Millisecond,
+		Drift:       float64(o.Int("drift", 1, "the percent by which a clock may be off")) / 100,
+		FromReceipt: mutated(o, "from-receipt", "the holder times its lease from the grant's arrival"),
+	}
+	return cli.Model[lease.Node, string]{System: lease.New(cfg), Properties: []properties.Property[lease.Node, string]{lease.OneHolder}}, nil
+}
+
+func quorumRegister(o *cli.Options) (m cli.Model[abd.Node, abd.Msg], err error) {
+	servers := o.N(3)
+	scripts := o.String("clients", "wr,rr", "the writes and reads of each client, as the letters w and r")
+	cfg := abd.Config{Servers: servers, NoWriteBack: mutated(o, "no-write-back", "a read returns without storing what it has seen")}
+	cfg.Scripts = strings.Fields(strings.ReplaceAll(strings.ToLower(scripts), ",", " "))
+	if len(cfg.Scripts) == 0 || len(cfg.Scripts) > 9 || strings.Trim(strings.Join(cfg.Scripts, ""), "wr") != "" {
+		return m, fmt.Errorf("clients must list the operations of 1 to 9 clients, as in wr,rr, not %q", scripts)
+	}
+	m.System = abd.New(cfg)
+	m.Properties = append(m.Properties, abd.Linearizable)
+	return m, nil
 }

@@ -169,6 +169,9 @@ func (o *Opinion) auditReaders(effect *sim.Effect) error {
 		}
 	}
 	said := o.askAll()
+	if err := o.intact(w.Observed()); err != nil {
+		return err
+	}
 	if o.Damaged(w.Locals()) {
 		return o.inspect(effect)
 	}
@@ -197,7 +200,7 @@ func (o *Opinion) askAll() []int {
 // explain returns the error for a reader that has changed its answer. It reaches the state
 // again as it was reached at first, to see what differs.
 func (o *Opinion) explain(r *reader, earlier []model.Step) error {
-	then := sim.NewRunner(o.machine, nil)
+	then := sim.NewRunner(o.machine, o.walker.Claims)
 	if err := then.Play(earlier, 0); err != nil || then.Key() != o.walker.Key() {
 		return twoAnswers(r.name, "")
 	}
@@ -205,7 +208,9 @@ func (o *Opinion) explain(r *reader, earlier []model.Step) error {
 }
 
 // SceneIn returns the state of a run, as one that is not at rest.
-func SceneIn(w *sim.World) Scene { return Scene{Locals: w.Locals(), InFlight: w.InFlight()} }
+func SceneIn(w *sim.World) Scene {
+	return Scene{Locals: w.Locals(), Observed: w.Observed(), InFlight: w.InFlight()}
+}
 
 // inspect audits all that reads the current state, and the nodes that have just moved.
 func (o *Opinion) inspect(effect *sim.Effect) error {

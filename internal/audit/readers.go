@@ -24,13 +24,14 @@ type reader struct {
 
 // An Auditor checks that readers keep their rules, on one goroutine.
 type Auditor struct {
-	machine *node.Machine
-	readers []reader
+	machine   *node.Machine
+	observers []*node.Observer
+	readers   []reader
 }
 
 // NewAuditor returns an auditor for the guards and bounds of a system, and for some claims.
 func NewAuditor(m *node.Machine, claims monitor.Claims) *Auditor {
-	a, sys := &Auditor{machine: m.Fork()}, m.System()
+	a, sys := &Auditor{machine: m.Fork(), observers: claims.Observers()}, m.System()
 	add := func(name string, ofNodes bool, ask func(host.State) int) {
 		a.readers = append(a.readers, reader{monitor.Reader{Ask: ask}, name, ofNodes})
 	}
@@ -81,12 +82,27 @@ func (a *Auditor) ask(r *reader, s host.State) (answer int) {
 // A Scene is a state to show to readers.
 type Scene struct {
 	Locals      []*node.Local
+	Observed    []*node.Local // the value of each observer
 	InFlight    []*node.Envelope
 	Rests, Ends bool
 }
 
-func (s Scene) state() host.State {
-	return node.NewView(s.Locals, func() []*node.Envelope { return slices.Clone(s.InFlight) }).State()
+func (a *Auditor) stateOf(s Scene) host.State {
+	return a.observing(s, node.NewView(s.Locals, func() []*node.Envelope { return slices.Clone(s.InFlight) }).State())
+}
+
+// observing gives a state the observers of a scene.
+func (a *Auditor) observing(s Scene, state host.State) host.State {
+	state.View().Observed = node.Observed(a.observers, func(i int) *node.Local { return s.Observed[i] })
+	return state
+}
+
+// intact returns an error if a reader has changed the value of an observer.
+func (a *Auditor) intact(observed []*node.Local) (err error) {
+	for i, o := range a.observers {
+		err = cmp.Or(err, o.Intact(observed[i]))
+	}
+	return err
 }
 
 // Damaged reports whether a reader has changed some node.
@@ -110,17 +126,17 @@ func (a *Auditor) Inspect(s Scene, times int) error {
 		if r.ofNodes || !r.Where.Includes(s.Rests, s.Ends) {
 			continue
 		}
-		if err := a.machine.Inspect(r.name, s.Locals, s.InFlight, times, func(s host.State) int { return a.ask(r, s) }); err != nil {
+		if err := a.machine.Inspect(r.name, s.Locals, s.InFlight, times, func(sample host.State) int { return a.ask(r, a.observing(s, sample)) }); err != nil {
 			return err
 		}
 	}
-	return damage
+	return cmp.Or(damage, a.intact(s.Observed))
 }
 
 // Compare returns an error unless the readers give the same answers for two scenes that
 // are one state.
 func (a *Auditor) Compare(first, second Scene) error {
-	one, other := first.state(), second.state()
+	one, other := a.stateOf(first), a.stateOf(second)
 	for i := range a.readers {
 		r := &a.readers[i]
 		if r.Where.Includes(first.Rests, first.Ends) && a.ask(r, one) != a.ask(r, other) {

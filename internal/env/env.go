@@ -1,5 +1,5 @@
-// Package env is all of a system that is not a node: the links between the nodes, and
-// the faults that can befall them. A run in place and a search both ask it which events
+// Package env is all of a system that is not a node: the links between the nodes, the
+// faults that can befall them, and time. A run in place and a search both ask it which events
 // there are, which of them are steps, and what fairness asks of them.
 //
 // The state of the links is an inbox for each node. Every other kind of fault is a [Part],
@@ -15,6 +15,8 @@ import (
 type Env struct {
 	Links
 	Parts []Part
+
+	unit, fast, slow int64 // see [node.System.Scale]
 }
 
 // A Part is a piece of the environment with a state of its own, which starts as 0.
@@ -34,6 +36,7 @@ type Part interface {
 // New returns the environment of sys.
 func New(sys *node.System) *Env {
 	e := &Env{Links: Links{sys}}
+	e.unit, e.fast, e.slow = sys.Scale()
 	if sys.Crashes > 0 {
 		e.Parts = append(e.Parts, crashes{sys})
 	}
@@ -50,6 +53,12 @@ func New(sys *node.System) *Env {
 func (env *Env) OwnEvents(dst []node.Event, l *node.Local) []node.Event {
 	if l.Pending {
 		return append(dst, node.Event{Kind: model.Start, Node: l.ID()})
+	}
+	for _, timer := range l.Timers() {
+		dst = append(dst, node.Event{Kind: model.Fire, Node: l.ID(), Timer: timer})
+	}
+	if env.sys.Clocks.Eventually && l.ID() == 1 {
+		dst = append(dst, node.Event{Kind: model.Stabilize, Node: 1})
 	}
 	for _, part := range env.Parts {
 		dst = part.Events(dst, l)
@@ -70,8 +79,7 @@ func (env *Env) Allows(states []uint32, e node.Event) bool {
 	return true
 }
 
-// Concerns reports whether an event depends on some part, or changes it. Every part is a
-// budget, so a run has only so many such events.
+// Concerns reports whether an event depends on some part, or changes it.
 func (env *Env) Concerns(e node.Event) bool {
 	for _, part := range env.Parts {
 		if part.Concerns(e) {
@@ -80,6 +88,9 @@ func (env *Env) Concerns(e node.Event) bool {
 	}
 	return false
 }
+
+// Rationed reports whether a run can have only so many events like this one.
+func (env *Env) Rationed(e node.Event) bool { return env.Concerns(e) || e.Kind == model.Stabilize }
 
 // Apply brings the states of the parts up to date with an event that they allow.
 func (env *Env) Apply(states []uint32, e node.Event) {
@@ -99,7 +110,7 @@ func (env *Env) Signals(dst []*node.Envelope, e node.Event, o *node.Outcome) []*
 }
 
 // Progress says whether a way to handle an event is a step. It is one if it changes the
-// state of the system, or takes a message off a link.
+// state of the system, takes a message off a link, sets a timer or records an event.
 type Progress int
 
 // The answers.
@@ -118,7 +129,7 @@ func (env *Env) Progress(e node.Event, o *node.Outcome) Progress {
 		return Step
 	case o.Deferred:
 		return NoStep
-	case o.Changed || env.Consumes(e.Kind) || len(env.Signals(nil, e, o)) > 0:
+	case o.Changed || o.HasAside() || e.Kind == model.Stabilize || env.Consumes(e.Kind) || len(env.Signals(nil, e, o)) > 0:
 		return Step
 	case len(o.Sent) == 0:
 		return NoStep

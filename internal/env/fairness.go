@@ -1,6 +1,7 @@
 package env
 
 import (
+	"fmt"
 	"strings"
 
 	"github.com/canvassmc/canvass/internal/fair"
@@ -39,7 +40,7 @@ type Duty struct {
 // such an event is a step and is [Env.Due].
 func (env *Env) Duty(e node.Event) (Duty, bool) {
 	if e.Kind != model.Deliver && e.Kind != model.Lose {
-		return Duty{kind: e.Kind, node: e.Node, action: e.Action}, env.Due(e)
+		return Duty{kind: e.Kind, node: e.Node, action: e.Action}, env.Due(e) && e.Kind != model.Fire
 	}
 	// To lose a message is to give it its turn, if it is next.
 	d := Duty{kind: model.Deliver, node: e.Node, from: e.Envelope.From}
@@ -54,6 +55,9 @@ func (env *Env) Demand(e node.Event) fair.Step[Duty] {
 	if e.Kind == model.Act && env.sys.Actions[e.Action].StronglyFair {
 		return fair.Step[Duty]{Demand: Duty{kind: e.Kind, node: e.Node, action: e.Action}, Role: fair.Insists}
 	}
+	if e.Kind == model.Fire {
+		return fair.Step[Duty]{Demand: timerDemand(e.Node, e.Timer), Role: fair.Insists}
+	}
 	if e.Envelope == nil || !env.sys.Network.FairLoss {
 		return fair.Step[Duty]{}
 	}
@@ -67,6 +71,37 @@ func (env *Env) Demand(e node.Event) fair.Step[Duty] {
 		step.Role = fair.Asks
 	}
 	return step
+}
+
+// timerDemand is that a timer does not run for ever, which is how time is made to pass. Its firing
+// meets that, and so does any setting.
+func timerDemand(id model.ID, timer string) Duty {
+	return Duty{kind: model.Fire, node: id, message: timer}
+}
+
+// Restarts returns the demands that some settings of a node's timers meet.
+func Restarts(id model.ID, settings []node.Setting) (demands []Duty) {
+	for _, s := range settings {
+		demands = append(demands, timerDemand(id, s.Timer))
+	}
+	return demands
+}
+
+// Timing says in words what the system assumes of time, or returns "" if nothing.
+func (env *Env) Timing() string {
+	var clauses []string
+	c := env.sys.Clocks
+	if env.sys.Timeout != nil && c.Drift == 0 {
+		clauses = append(clauses, "timers are exact")
+	} else if env.sys.Timeout != nil {
+		clauses = append(clauses, fmt.Sprintf("timers are off by at most %.4g%%", 100*c.Drift))
+	}
+	if c.Eventually {
+		clauses = append(clauses, fmt.Sprintf("from some moment on, messages take at most %v", c.Delay))
+	} else if c.Delay > 0 {
+		clauses = append(clauses, fmt.Sprintf("messages take at most %v", c.Delay))
+	}
+	return strings.Join(clauses, "; ")
 }
 
 // Fairness says in words what liveness assumes.

@@ -14,6 +14,7 @@ type Duty struct {
 	Pending bool   // the duty is pending where such an edge starts; false for None
 	// Strong is how they bear on strong fairness, with the demands numbered in any way.
 	Strong fair.Step[uint32]
+	Meets  []uint32 // more demands that such an edge meets
 }
 
 // fairness finds the fair loops of a graph.

@@ -42,6 +42,14 @@ func (f *fairness) enabled(v uint32) (steps []fair.Step[uint32]) {
 	return steps
 }
 
+func (f *fairness) take(ledger *fair.Ledger[uint32], edge uint32) {
+	d := f.dutyOf(edge)
+	ledger.Take(d.Strong)
+	for _, demand := range d.Meets {
+		ledger.Take(fair.Step[uint32]{Demand: demand, Role: fair.Serves})
+	}
+}
+
 // prune excludes the members, and bars the edges, that ask for what a component cannot meet.
 // It reports whether there were any.
 func (f *fairness) prune(members, component []uint32, excluded []bool) bool {
@@ -50,7 +58,7 @@ func (f *fairness) prune(members, component []uint32, excluded []bool) bool {
 		ledger.Visit(f.enabled(v))
 		for e := f.Out[v].First; e < f.Out[v].End; e++ {
 			if f.staysWithin(component, v, e) {
-				ledger.Take(f.dutyOf(e).Strong)
+				f.take(&ledger, e)
 			}
 		}
 	}
@@ -74,7 +82,7 @@ func (f *fairness) loop(start uint32, component []uint32) []uint32 {
 		var ledger fair.Ledger[uint32]
 		for _, e := range edges {
 			ledger.Visit(f.enabled(f.To[e]))
-			ledger.Take(f.dutyOf(e).Strong)
+			f.take(&ledger, e)
 		}
 		unmet := ledger.Unmet()
 		if len(unmet) == 0 {
@@ -89,8 +97,9 @@ func (f *fairness) loop(start uint32, component []uint32) []uint32 {
 func (f *fairness) tripToMeet(demand, start uint32, component []uint32) []uint32 {
 	meeting := func(v uint32) uint32 {
 		return f.firstEdge(v, func(e uint32) bool {
-			step := f.dutyOf(e).Strong
-			return step.Meets() && step.Demand == demand && f.staysWithin(component, v, e)
+			d := f.dutyOf(e)
+			meets := d.Strong.Meets() && d.Strong.Demand == demand || slices.Contains(d.Meets, demand)
+			return meets && f.staysWithin(component, v, e)
 		})
 	}
 	out := f.pathWithin(component, start, func(v uint32) bool { return meeting(v) != None || fair.Waives(f.enabled(v), demand) })

@@ -9,6 +9,7 @@
 package host
 
 import (
+	"time"
 	"unsafe"
 
 	"github.com/canvassmc/canvass/internal/value"
@@ -25,6 +26,9 @@ type Call interface {
 	Open(to int) unsafe.Pointer
 	Seal()
 	Defer()
+	SetTimer(name string, least, most time.Duration)
+	StopTimer(name string)
+	Record(event any)
 	// Naming reports whether Pick wants names, which Name gives for a pointer to an option.
 	Naming() bool
 	Name(option any) string
@@ -55,9 +59,14 @@ type View struct {
 	Nodes []*Node
 	// InFlight returns the envelopes, in a new slice.
 	InFlight func() []*Seal
+	// Observed, if it is set, returns the value of an observer, or nil if the state has none.
+	Observed func(Observer) unsafe.Pointer
 	// Traits, which is set for schedulers, appends a number for each simple field of a node.
 	Traits func(dst []uint64, node unsafe.Pointer) []uint64
 }
+
+// An Observer stands for one, and is the same pointer wherever that one is meant.
+type Observer unsafe.Pointer
 
 // A State is what a model.State is made of.
 type State struct{ view *View }

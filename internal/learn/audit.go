@@ -15,6 +15,14 @@ import (
 // Damage returns an error if a node or a message has changed since it was stored, which
 // a function that may only read has then done.
 func (r *Rules) Damage() error {
+	for i, o := range r.start.Claims.Observers() {
+		values := &r.registers[len(r.registers)-len(r.start.Observed())+i].values
+		for _, v := range values.All()[:values.Len()] {
+			if err := o.Intact(v.observed); err != nil {
+				return err
+			}
+		}
+	}
 	if r.machine.Unchangeable() {
 		return nil
 	}
@@ -59,6 +67,20 @@ func (r *Rules) StateOf(w *sim.World) (state lts.Start, known bool) {
 		state.Cells = append(state.Cells, cell)
 	}
 	state.Globals = slices.Clone(w.Parts())
+	var values []registered
+	if w.Time() != nil {
+		values = append(values, registered{time: w.Time()})
+	}
+	for _, l := range w.Observed() {
+		values = append(values, registered{observed: l})
+	}
+	for k, v := range values {
+		id, known := r.registers[k].keys.Find(v.key())
+		if !known {
+			return state, false
+		}
+		state.Globals = append(state.Globals, id)
+	}
 	if r.Follow {
 		state.Globals = append(state.Globals, 0)
 	}
@@ -76,11 +98,15 @@ func (r *Rules) Foresaw(local uint32, effect *sim.Effect) (bool, error) {
 	if e.Envelope != nil {
 		letter, _ = r.LetterOf(e.Envelope) // it was in flight in the state before
 	}
+	change, err := r.numberChange(e, &effect.Outcome, effect.Signals)
+	if err != nil {
+		return false, err
+	}
 	reaction, err := s.react(local, letter)
 	next, known := s.keys.Find(effect.Next.Key())
 	for id := reaction.first; err == nil && known && id < reaction.end(); id++ {
 		t := r.transitions.At(id)
-		if t.kind == e.Kind && int(t.action) == e.Action && t.Next == next && slices.EqualFunc(r.Sent(nil, id), effect.Sent, (*node.Envelope).Same) {
+		if t.kind == e.Kind && r.Event(id).Action == e.Action && t.change == change && t.Next == next && slices.EqualFunc(r.Sent(nil, id), effect.Sent, (*node.Envelope).Same) {
 			return true, nil
 		}
 	}

@@ -50,6 +50,11 @@ func (f followed) chainOf(e *node.Envelope) uint32 {
 // startingChains returns what an initial state may follow, beginning with nothing.
 func (r *Rules) startingChains() []followed {
 	all := []followed{{}}
+	if r.Thread {
+		for _, e := range r.start.InFlight() {
+			all = append(all, followed{monitor.OpenChain{InFlight: []*node.Envelope{e}}, firstOfThread})
+		}
+	}
 	for i := 0; i < len(r.chains) && r.Follow; i++ {
 		for _, open := range r.chains[i].open {
 			all = append(all, followed{open, uint32(i + 1)})
@@ -81,7 +86,7 @@ func (t *transition) unfollow(slot uint32) []uint32 {
 // past its limit, and otherwise -1.
 func (r *Rules) Exceeded(state []uint32) int {
 	slot := state[len(state)-1]
-	if !r.Follow || slot == 0 {
+	if !r.Follow || r.Thread || slot == 0 {
 		return -1
 	}
 	if c := r.chains[slot%(1<<markBits)-1]; int(slot>>markBits) > c.Limit {
@@ -96,6 +101,12 @@ func (s *site) draftSends(t transition, o *node.Outcome) error {
 	var mark uint32
 	if t.Letter != lts.None {
 		mark = s.letters.At(t.Letter).chain
+	}
+	if s.Thread {
+		return s.draftThreads(t, o, mark)
+	}
+	if s.TooDeep > 0 {
+		return s.draftDepths(t, o, mark)
 	}
 	continues := func(e *node.Envelope) bool { return mark != 0 && s.chains[mark-1].Link(e) == monitor.Continues }
 	if err := s.draftMarked(t, o, mark, continues); err != nil || !s.Follow || mark != 0 {
@@ -126,16 +137,20 @@ func (s *site) draftMarked(t transition, o *node.Outcome, mark uint32, marked fu
 	for _, e := range sent {
 		var chain uint32
 		if !e.IsSignal() && marked(e) {
-			t.Gate = 0
 			chain = mark
+		}
+		if chain != 0 && len(s.chains) > 0 {
 			t.adds++
-			t.Flags |= lts.Global
 		}
 		send, err := s.send(e, chain)
 		if err != nil {
 			return err
 		}
 		d.sends = append(d.sends, send)
+	}
+	if t.adds > 0 || t.opens != 0 {
+		t.Flags |= lts.Global
+		t.Gate = 0
 	}
 	d.transitions = append(d.transitions, t)
 	d.failures = append(d.failures, o.Err)

@@ -8,6 +8,7 @@ package learn
 
 import (
 	"cmp"
+	"slices"
 	"sync"
 
 	"github.com/canvassmc/canvass/internal/env"
@@ -22,23 +23,33 @@ import (
 // Options set up Rules.
 type Options struct {
 	Memory *store.Memory
-	// Follow lets a run pick any one chain to follow, which decides chains exactly.
-	Follow bool
+	Tags
 	// MaxStates, unless it is 0, is the most states that one event may lead to.
 	MaxStates int
+}
+
+// Tags say what else a letter carries, beside its message.
+type Tags struct {
+	// Follow lets a run pick any one chain to follow, which decides chains exactly.
+	Follow bool
+	// Thread, with Follow, has it follow one message after another instead, each sent on receiving the last.
+	Thread bool
+	// TooDeep, unless it is 0, gives each letter its depth, and cuts off a step that sends one so deep.
+	TooDeep int
 }
 
 // Rules are the steps of a system from where a run has got to, as far as they are learned.
 type Rules struct {
 	Options
-	start  *sim.Runner // which takes no more steps
-	sys    *node.System
-	env    *env.Env
-	chains []chain
-	sites  []*site
-	arena  *store.Arena
-	budget budget
-	round  uint8 // counts the calls of Restart
+	start     *sim.Runner // which takes no more steps
+	sys       *node.System
+	env       *env.Env
+	chains    []chain
+	sites     []*site
+	registers []*register
+	arena     *store.Arena
+	budget    budget
+	round     uint8 // counts the calls of Restart
 
 	mu          sync.Mutex // guards what follows, but for reading the arrays
 	machine     *node.Machine
@@ -48,7 +59,9 @@ type Rules struct {
 	transitions *store.Array[transition]
 	sends       *store.Array[lts.Send]
 	choices     *store.Array[node.Choice]
-	failures    map[uint32]error // of the Failed transitions
+	changes     store.Array[*change]
+	changeIDs   map[string]uint32 // one more than the index of each, by its key
+	failures    map[uint32]error  // of the Failed transitions
 	used        []uint32
 	fault       error
 }
@@ -56,7 +69,7 @@ type Rules struct {
 // A letter is one message that stands for all with its key, or else a signal.
 type letter struct {
 	*node.Envelope
-	chain uint32 // one more than the index of the chain that it is followed in, or 0
+	chain uint32 // its tag: for a chain that is followed, one more than its index; or 0
 }
 
 type letterKey struct {
@@ -79,7 +92,8 @@ func (s span) end() uint32 { return s.first + s.count }
 type transition struct {
 	lts.Transition
 	sends, choices span
-	action         uint32
+	action         uint32 // as in its event, or the place of its timer among those running
+	change         uint32 // as numberChange returns it
 	adds           uint32 // the messages that it adds to the chain followed
 	opens          uint8  // the chain that it starts to follow, as in letter.chain
 	kind           model.Kind
@@ -98,6 +112,7 @@ func New(start *sim.Runner, opts Options) (*Rules, error) {
 		sends:       store.NewArray[lts.Send](arena),
 		choices:     store.NewArray[node.Choice](arena),
 		failures:    map[uint32]error{},
+		changeIDs:   map[string]uint32{},
 	}
 	for i, l := range start.Locals() {
 		s := newSite(r, i)
@@ -106,7 +121,7 @@ func New(start *sim.Runner, opts Options) (*Rules, error) {
 			return nil, err
 		}
 	}
-	return r, nil
+	return r, r.addRegisters()
 }
 
 // Restart readies the rules for a search, in which no transition is used yet.
@@ -120,7 +135,7 @@ func (r *Rules) Tidy() { r.arena.Tidy() }
 
 // Shape is part of [lts.Labels].
 func (r *Rules) Shape() lts.Shape {
-	shape := lts.Shape{Nodes: len(r.sites), Slots: len(r.sites) + len(r.env.Parts), Commutes: r.sys.BoundState == nil && r.env.Commute()}
+	shape := lts.Shape{Nodes: len(r.sites), Slots: len(r.sites) + len(r.env.Parts) + len(r.registers), Wide: len(r.registers) > 0, Commutes: r.sys.BoundState == nil && r.env.Commute()}
 	for _, part := range r.env.Parts {
 		shape.Wide = shape.Wide || part.States() >= 1<<lts.NarrowBits
 	}
@@ -139,14 +154,14 @@ func (r *Rules) Shape() lts.Shape {
 // Starts is part of [lts.Rules]. The first follows no chain.
 func (r *Rules) Starts() (starts []lts.Start, err error) {
 	for _, followed := range r.startingChains() {
-		start := lts.Start{Globals: append([]uint32{}, r.start.Parts()...)}
+		start := lts.Start{Globals: slices.Concat(r.start.Parts(), make([]uint32, len(r.registers)))}
 		if r.Follow {
 			start.Globals = append(start.Globals, followed.slot())
 		}
 		for _, l := range r.start.Locals() {
 			cell := lts.Contents{0}
 			for _, e := range r.start.Inbox(l.ID()) {
-				send, err := r.send(e, followed.chainOf(e))
+				send, err := r.send(e, r.firstTag(e, followed))
 				if err != nil {
 					return nil, err
 				}
@@ -199,23 +214,37 @@ func (r *Rules) Event(id uint32) node.Event {
 	if t.Letter != lts.None {
 		e.Envelope = r.Letter(t.Letter)
 	}
+	if t.kind == model.Fire {
+		e.Timer = r.Local(int(t.Node), t.From).Timers()[t.action]
+		e.Action = 0
+	}
 	return e
 }
 
 // Apply is part of [lts.Labels].
-func (r *Rules) Apply(id uint32, globals []uint32) bool {
-	e, parts := r.Event(id), globals[:len(r.env.Parts)]
+func (r *Rules) Apply(id uint32, globals []uint32) (bool, error) {
+	t, e, parts := r.transitions.At(id), r.Event(id), globals[:len(r.env.Parts)]
 	if !r.env.Allows(parts, e) {
-		return false
+		return false, nil
 	}
 	r.env.Apply(parts, e)
-	return !r.Follow || r.transitions.At(id).follow(&globals[len(parts)])
+	for k := 0; k < len(r.registers) && t.change != 0; k++ {
+		if allowed, err := r.applyTo(r.registers[k], &globals[len(parts)+k], id); !allowed {
+			return false, err
+		}
+	}
+	return !r.Follow || t.follow(&globals[len(globals)-1]), nil
 }
 
 // Undo is part of [lts.Labels].
 func (r *Rules) Undo(id uint32, global int, value uint32) (before []uint32) {
-	if global == len(r.env.Parts) {
-		return r.transitions.At(id).unfollow(value)
+	switch t, k := r.transitions.At(id), global-len(r.env.Parts); {
+	case k == len(r.registers):
+		return t.unfollow(value)
+	case k >= 0 && t.change == 0:
+		return []uint32{value}
+	case k >= 0:
+		return r.registers[k].undo(t.change, value)
 	}
 	e, part := r.Event(id), r.env.Parts[global]
 	if !part.Concerns(e) {

@@ -2,8 +2,11 @@ package learn
 
 import (
 	"cmp"
+	"slices"
 
 	"github.com/canvassmc/canvass/internal/lts"
+	"github.com/canvassmc/canvass/internal/node"
+	"github.com/canvassmc/canvass/model"
 )
 
 // A Name stands for a state in any process that has the same system. The numbers of locals
@@ -13,7 +16,9 @@ import (
 type Name struct {
 	Steps   []NamedStep // each after those that it refers to
 	Cells   []NamedCell
-	Globals []uint32
+	Globals []uint32 // with 0 for each register
+	// Registers has, for time and for each observer, the steps whose changes make its value.
+	Registers [][]int
 }
 
 // A NamedStep is one of the ways in which a local reacts to a letter, or on its own.
@@ -21,6 +26,7 @@ type NamedStep struct {
 	Node   int
 	After  int // the step that leads to the local, or atStart
 	Letter *NamedLetter
+	Behind int // the Action of its event, if it loses a letter behind another
 	Way    uint32
 }
 
@@ -88,7 +94,15 @@ func (n *Namer) Name(state lts.Start) (Name, error) {
 		}
 		w.name.Cells = append(w.name.Cells, named)
 	}
-	w.name.Globals = state.Globals
+	w.name.Globals = slices.Clone(state.Globals)
+	for k, g := range n.rules.registers {
+		var steps []int
+		for slot := &w.name.Globals[len(n.rules.env.Parts)+k]; *slot != 0; *slot = g.values.At(*slot).from {
+			steps = append(steps, w.step(g.values.At(*slot).via))
+		}
+		slices.Reverse(steps)
+		w.name.Registers = append(w.name.Registers, steps)
+	}
 	return w.name, w.err
 }
 
@@ -125,12 +139,23 @@ func (w *naming) step(id uint32) int {
 	if t.Letter != lts.None {
 		step.Letter = new(w.letter(t.Letter))
 	}
-	reaction, err := w.rules.sites[t.Node].react(t.From, t.Letter)
+	if w.rules.LosesBehind(id) {
+		step.Behind = w.rules.Event(id).Action
+	}
+	reaction, err := w.rules.reactionOf(step, t.From, t.Letter)
 	w.err = cmp.Or(w.err, err)
 	step.Way = id - reaction.first
 	w.listed[id] = len(w.name.Steps)
 	w.name.Steps = append(w.name.Steps, step)
 	return w.listed[id]
+}
+
+func (r *Rules) reactionOf(step NamedStep, local, letter uint32) (*reaction, error) {
+	s := r.sites[step.Node]
+	if step.Behind == 0 {
+		return s.react(local, letter)
+	}
+	return s.loseBehind(local, letter, node.Event{Kind: model.Lose, Node: model.ID(step.Node + 1), Action: step.Behind, Envelope: r.Letter(letter)})
 }
 
 // Resolve returns the state that a name of this system stands for, and learns the steps
@@ -151,8 +176,13 @@ func (r *Rules) Resolve(name Name) (state lts.Start, err error) {
 		}
 		state.Cells = append(state.Cells, contents)
 	}
-	state.Globals = name.Globals
-	return state, nil
+	state.Globals = slices.Clone(name.Globals)
+	for k, steps := range name.Registers {
+		for i := 0; i < len(steps) && err == nil; i++ {
+			_, err = r.applyTo(r.registers[k], &state.Globals[len(r.env.Parts)+k], v.taken[steps[i]])
+		}
+	}
+	return state, err
 }
 
 // A resolver takes the steps of one name.
@@ -167,7 +197,7 @@ func (v *resolver) take(step NamedStep) error {
 	if step.Letter != nil {
 		letter = v.letter(*step.Letter)
 	}
-	reaction, err := v.rules.sites[step.Node].react(v.local(step.After), letter)
+	reaction, err := v.rules.reactionOf(step, v.local(step.After), letter)
 	v.taken = append(v.taken, reaction.first+step.Way)
 	return err
 }

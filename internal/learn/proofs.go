@@ -46,7 +46,7 @@ func (r *Rules) components(v vertices, transitions []uint32) []uint32 {
 // transitions that fail either test are struck out, until none is left or all pass.
 func (r *Rules) Recurrent() []bool {
 	v := r.vertices()
-	left := slices.DeleteFunc(slices.Clone(r.used), func(id uint32) bool { return r.env.Concerns(r.Event(id)) })
+	left := slices.DeleteFunc(slices.Clone(r.used), func(id uint32) bool { return r.env.Rationed(r.Event(id)) })
 	// A round strikes out one link of each chain, and a long chain is not worth it.
 	const rounds = 64
 	for before, round := -1, 0; len(left) != before && round < rounds; round++ {
@@ -92,7 +92,9 @@ func (r *Rules) Retirements(prices []int) []bool {
 	if !r.Shape().Commutes {
 		return marks
 	}
-	quiet := func(id uint32) bool { return prices[id] == 0 && len(r.Sends(id)) == 0 }
+	quiet := func(id uint32) bool {
+		return prices[id] == 0 && len(r.Sends(id)) == 0 && r.transitions.At(id).change == 0
+	}
 	working := make([]bool, v.count())
 	for _, id := range r.used {
 		if t := r.Transition(id); !quiet(id) || t.Next != t.From {

@@ -163,7 +163,7 @@ func (s *site) learn(id, letter uint32) (r reaction, err error) {
 }
 
 func hasEffect(o node.Outcome) bool {
-	return o.Err != nil || o.Changed || o.Deferred || len(o.Sent) > 0
+	return o.Err != nil || o.Changed || o.Deferred || len(o.Sent) > 0 || o.HasAside()
 }
 
 // handle sets s.outcomes to those of an event, within the caps of the search, and audits it.
@@ -220,6 +220,9 @@ func (s *site) draftTransition(from, letter uint32, e node.Event, o *node.Outcom
 	t := transition{kind: e.Kind, action: uint32(e.Action), choices: span{uint32(len(d.choices)), uint32(len(o.Choices))}}
 	t.Transition = lts.Transition{From: from, Next: from, Letter: letter, Node: uint16(s.index), Sender: uint16(s.index)}
 	d.choices = append(d.choices, o.Choices...)
+	if e.Kind == model.Fire {
+		t.action = uint32(slices.Index((*s.states.At(from)).Timers(), e.Timer))
+	}
 	if e.Envelope != nil {
 		t.Sender = uint16(e.Envelope.From - 1)
 	}
@@ -239,14 +242,20 @@ func (s *site) draftTransition(from, letter uint32, e node.Event, o *node.Outcom
 	case progress == env.StepIfNew:
 		t.Flags = lts.Resend
 	}
-	if s.env.Concerns(e) {
-		// It is urgent only in the states that allow it, where the search adds its Urgency.
-		t.Flags = t.Flags&^t.Urgency | lts.Global
-		t.Gate = 1 + uint8(e.Kind)
-	}
 	s.signals = s.signals[:0]
 	if o.Err == nil {
 		s.signals = s.env.Signals(s.signals, e, o)
+	}
+	t.change, err = s.numberChange(e, o, s.signals)
+	if err != nil {
+		return err
+	}
+	if s.env.Concerns(e) || t.change != 0 && len(s.registers) > 0 {
+		// It is urgent only in the states that allow it, where the search adds its Urgency.
+		t.Flags = t.Flags&^t.Urgency | lts.Global
+	}
+	if s.env.Concerns(e) {
+		t.Gate = 1 + uint8(e.Kind)
 	}
 	if len(s.signals) > 0 || e.Kind == model.Start {
 		t.Flags |= lts.Disruptive

@@ -96,7 +96,7 @@ type Labels interface {
 	Sends(id uint32) []Send
 	// Apply takes a Global transition on the slots after the cells, or returns false if
 	// they forbid it.
-	Apply(id uint32, globals []uint32) bool
+	Apply(id uint32, globals []uint32) (bool, error)
 	// Undo returns the values that Apply turns into the given one, in one of those slots.
 	Undo(id uint32, global int, value uint32) []uint32
 }
@@ -141,6 +141,8 @@ type Rules interface {
 	// Compare orders the cells of a node by what they hold, so that no numbering affects
 	// the order. It is safe for concurrent use.
 	Compare(node int, a, b Contents) int
+	// CompareGlobals does the same for the slots after the cells.
+	CompareGlobals(a, b []uint32) int
 }
 
 // A System gives the steps of many states at once. Its methods are safe for concurrent use.

@@ -202,5 +202,5 @@ func (m *Memo) Compare(a, b []uint32) int {
 			return m.rules.Compare(node, m.Contents(node, a[node]), m.Contents(node, b[node]))
 		}
 	}
-	return slices.Compare(a, b)
+	return m.rules.CompareGlobals(a[len(m.nodes):], b[len(m.nodes):])
 }

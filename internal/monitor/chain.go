@@ -102,7 +102,7 @@ func (m *Tracker) Step(number int, e node.Event, sent []*node.Envelope) (err err
 		c.size++
 		if c.size > m.Limit && err == nil {
 			reason := fmt.Sprintf("what node %d began at step %d has taken %d messages, and the limit is %d", c.from, c.step, c.size, m.Limit)
-			err = &Blame{reason, []model.ID{c.from}}
+			err = &Blame{Reason: reason, Nodes: []model.ID{c.from}}
 		}
 	}
 	return err

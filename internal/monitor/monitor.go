@@ -25,12 +25,19 @@ const Panic = "panic"
 // A Property is what a properties.Property is made of.
 type Property struct {
 	// Name is what verdicts and traces call the property.
-	Name   string
-	claims []Claim
+	Name      string
+	claims    []Claim
+	observers []*node.System
 }
 
 // New returns a property that holds if all the claims do.
-func New(name string, claims ...Claim) Property { return Property{name, claims} }
+func New(name string, claims ...Claim) Property { return Property{Name: name, claims: claims} }
+
+// With returns the property with one more observer, which its claims may read.
+func With(p Property, observer *node.System) Property {
+	p.observers = append(slices.Clone(p.observers), observer)
+	return p
+}
 
 // A Claim is one thing that a property says of the runs of a system.
 type Claim interface {
@@ -52,6 +59,8 @@ type Named struct {
 	Name string
 	// Subject is how errors and reports refer to it.
 	Subject string
+	// Observers are those of its property. Properties that share one have the same.
+	Observers []*node.Observer
 }
 
 // MindsFairness reports whether the claim depends on which steps are due, and so on where
@@ -85,6 +94,7 @@ func (p Property) IsWitness() bool {
 // Flatten returns the claims of some properties, or what is wrong with one.
 func Flatten(props ...Property) (Claims, error) {
 	var all Claims
+	made := map[*node.System]*node.Observer{}
 	for _, p := range props {
 		if strings.TrimSpace(p.Name) == "" || p.Name == Panic {
 			return nil, fmt.Errorf("a property cannot be named %q", p.Name)
@@ -93,17 +103,50 @@ func Flatten(props ...Property) (Claims, error) {
 		if len(p.claims) == 0 {
 			return nil, fmt.Errorf("%s: %w", subject, errNoFunction)
 		}
+		observers, err := p.makeObservers(made, "the observer of "+subject)
+		if err != nil {
+			return nil, err
+		}
 		for _, c := range p.claims {
 			if err := c.Validate(); err != nil {
 				return nil, fmt.Errorf("%s: %w", subject, err)
 			}
-			all = append(all, Named{c, p.Name, subject})
+			all = append(all, Named{c, p.Name, subject, observers})
 		}
 	}
 	if len(Indexes[Chain](all)) > MaxChains {
 		return nil, fmt.Errorf("there can be at most %d chain properties", MaxChains)
 	}
 	return all, nil
+}
+
+// makeObservers returns those of the property, and adds to made the ones that are new.
+func (p Property) makeObservers(made map[*node.System]*node.Observer, subject string) (observers []*node.Observer, err error) {
+	for _, sys := range p.observers {
+		if sys == nil {
+			return nil, fmt.Errorf("%s: %w", subject, errNoFunction)
+		}
+		if made[sys] == nil {
+			made[sys], err = node.NewObserver(sys, subject)
+		}
+		if err != nil {
+			return nil, err
+		}
+		observers = append(observers, made[sys])
+	}
+	return observers, nil
+}
+
+// Observers returns those of all the claims, each once, for one goroutine.
+func (all Claims) Observers() (observers []*node.Observer) {
+	for _, c := range all {
+		for _, o := range c.Observers {
+			if !slices.ContainsFunc(observers, func(known *node.Observer) bool { return known.ID == o.ID }) {
+				observers = append(observers, o.Fork())
+			}
+		}
+	}
+	return observers
 }
 
 // Called returns the claims of the properties with any of the given names.
@@ -157,6 +200,11 @@ type StateMonitor interface {
 	State(number int, s host.State) error
 }
 
+// A ChangeMonitor sees the states before and after each step that changes a node or an observer.
+type ChangeMonitor interface {
+	Change(before, after host.State) error
+}
+
 // A RestMonitor sees the states in which the run is at rest. It may see one more than once.
 type RestMonitor interface {
 	// Rest is told whether the run stops here, or only passes through.
@@ -197,6 +245,7 @@ func (p Place) Includes(rests, ends bool) bool {
 // An Extent is what a finished search has met.
 type Extent struct {
 	Rests, Ends bool // some state is such
+	Changes     bool // some step has changed a node or an observer, if a claim is about those
 	Cut         bool // the bound has cut some run short
 }
 
@@ -239,6 +288,15 @@ func overMessages(read func(*node.Envelope) int) func(host.State) int {
 type Blame struct {
 	Reason string
 	Nodes  []model.ID
+	// Explain, if set, returns more words for the reason, given all that the run has recorded.
+	Explain func([]Record) string
+}
+
+// A Record is an event that a node has recorded in the step with some number.
+type Record struct {
+	Step  int
+	Node  model.ID
+	Event any
 }
 
 func (b *Blame) Error() string { return b.Reason }

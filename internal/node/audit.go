@@ -30,7 +30,7 @@ func (m *Machine) Verify(l *Local, e Event, outcomes []Outcome, times int) error
 		return r.explainRoomy(found)
 	}
 	// The errors that a node made afresh are shared by its copies, but not by a rebuilt one.
-	mayCompareErrors := l.errors != nil && e.Envelope != nil && e.Envelope.Errors != nil
+	mayCompareErrors := l.heldErrors() != nil && e.Envelope != nil && e.Envelope.Errors != nil
 	if times > 1 && l.past.len() <= shortHistory || mayCompareErrors {
 		if found := r.repeat(rebuilt, 1); found != nil {
 			return r.explainRebuilt(found, mayCompareErrors)
@@ -178,10 +178,10 @@ func (m *Machine) verifyHistory(l *Local, times int) (err error) {
 	check := func(h *history) {
 		failure := m.encode(&c)
 		c.key = append(c.key[:0], m.key...)
-		again := Outcome{Next: &c, Sent: m.call.sent, Err: failure}
+		again := Outcome{Next: &c, Sent: m.call.sent, Settings: m.call.settings, Records: m.call.records, Err: failure}
 		switch {
 		case h.length == len(first):
-			first = append(first, Outcome{Next: &Local{key: slices.Clone(c.key)}, Sent: slices.Clone(again.Sent)})
+			first = append(first, Outcome{Next: &Local{key: slices.Clone(c.key)}, Sent: slices.Clone(again.Sent), Settings: again.Settings, Records: again.Records})
 		case err == nil && !sameOutcome(first[h.length], again):
 			err = m.notDeterministic(h.event, &mismatch{where: m.difference(first[h.length], again)})
 		}

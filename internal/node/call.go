@@ -30,6 +30,9 @@ type call struct {
 	choices  []Choice
 	names    []string // of the choices, if naming
 	deferred bool
+	timers   []string // those that are running, which it shares with a local
+	settings []Setting
+	records  []*Envelope
 
 	// While watching, pointers gathers those that a handler sends or starts a node
 	// with, before they are copied.
@@ -86,7 +89,7 @@ func catch(id model.ID, err *error) {
 }
 
 // begin readies c for one call of a handler.
-func (c *call) begin(e *Event, choose Chooser) {
+func (c *call) begin(l *Local, e *Event, choose Chooser) {
 	c.mu.Lock()
 	c.running = true
 	c.event = *e
@@ -95,6 +98,8 @@ func (c *call) begin(e *Event, choose Chooser) {
 	c.sent = c.sent[:0]
 	c.choices = c.choices[:0]
 	c.names = nil
+	c.timers = l.Timers()
+	c.settings, c.records = nil, nil
 	c.mu.Unlock()
 }
 

@@ -16,7 +16,7 @@ func Erase[N, M any](sys model.System[N, M]) *System {
 	s := &System{
 		Name: sys.Name, Nodes: sys.Nodes, Network: sys.Network, Graph: sys.Graph,
 		Crashes: sys.Crashes, Losses: sys.Losses, Partitions: sys.Partitions, Heals: sys.Heals, Faulty: sys.Faulty,
-		Live: sys.Live, Ignore: sys.Ignore, BoundName: sys.Bound.Name,
+		Clocks: sys.Clocks, Live: sys.Live, Ignore: sys.Ignore, BoundName: sys.Bound.Name,
 		Init:     eraseHandler(sys.Init),
 		nodes:    userTypeOf[N](),
 		messages: userTypeOf[M](),
@@ -32,6 +32,9 @@ func Erase[N, M any](sys model.System[N, M]) *System {
 		s.Receive = func(c *host.Context, n unsafe.Pointer, from model.ID, m unsafe.Pointer) {
 			receive((*model.Context[M])(c), (*N)(n), from, *(*M)(m))
 		}
+	}
+	if timeout := sys.Timeout; timeout != nil {
+		s.Timeout = func(c *host.Context, n unsafe.Pointer, timer string) { timeout((*model.Context[M])(c), (*N)(n), timer) }
 	}
 	if restart := sys.Recover; restart != nil {
 		s.Recover = func(c *host.Context, n, before unsafe.Pointer) {
@@ -78,7 +81,7 @@ func EraseState[N, M, R any](read func(model.State[N, M]) R) func(host.State) R 
 
 // TypedEvent returns e as users see it.
 func TypedEvent[M any](e Event) model.Event[M] {
-	return model.Event[M]{Kind: e.Kind, Node: e.Node, Action: e.Action, Envelope: TypedEnvelope[M](e.Envelope)}
+	return model.Event[M]{Kind: e.Kind, Node: e.Node, Action: e.Action, Envelope: TypedEnvelope[M](e.Envelope), Timer: e.Timer}
 }
 
 // TypedEnvelope returns the whole envelope that e is the start of.

@@ -88,7 +88,7 @@ func (m *Machine) settleErrors(l, origin *Local, e *Event, inherited []value.Poi
 			return err
 		}
 	}
-	if l.errors == nil {
+	if l.heldErrors() == nil {
 		return nil
 	}
 	return m.encode(l)

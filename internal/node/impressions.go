@@ -83,6 +83,9 @@ func (m *Machine) compareStep(state uint64, e *Event, o *Outcome) {
 		when.from = e.Envelope.From
 		when.message = e.Envelope.Key
 	}
+	if e.Kind == model.Fire {
+		when.message = e.Timer
+	}
 	for _, choice := range o.Choices {
 		when.choices = fold(when.choices, choice.Picked)
 	}
@@ -99,6 +102,12 @@ func digestOf(o *Outcome) uint64 {
 	digest := fold(hashOf(o.Next), o.Deferred)
 	for _, sent := range o.Sent {
 		digest = fold(fold(digest, sent.To), sent.Key)
+	}
+	for _, setting := range o.Settings {
+		digest = fold(digest, setting)
+	}
+	for _, record := range o.Records {
+		digest = fold(digest, record.Key)
 	}
 	return digest
 }

@@ -1,6 +1,7 @@
 package node
 
 import (
+	"encoding/binary"
 	"fmt"
 	"slices"
 	"strings"
@@ -16,9 +17,9 @@ import (
 type Local struct {
 	host.Node // first, so that a view can be made of locals
 
-	key    []byte // whether it is down or pending, then the key of its value
-	shape  value.Shape
-	errors *[]value.Pointer // those in the node that keep their identity, or nil
+	key   []byte // a header, then the key of its value
+	shape value.Shape
+	rare  *rare // or nil
 	// past leads to this state, unless the node is self-contained and no run has logged it.
 	past *history
 }
@@ -26,11 +27,58 @@ type Local struct {
 // blank returns a local that has only the number of its node.
 func blank(id model.ID) *Local { return &Local{Node: host.Node{Number: int32(id)}} }
 
+// rare is what most locals do not have. It never changes, so copies share it.
+type rare struct {
+	errors []value.Pointer // those in the node that keep their identity
+	timers []string
+}
+
+func (l *Local) setRare(errors []value.Pointer, timers []string) {
+	if errors == nil && l.heldErrors() == nil && slices.Equal(timers, l.Timers()) {
+		return
+	}
+	l.rare = &rare{errors, timers}
+}
+
 func (l *Local) heldErrors() []value.Pointer {
-	if l.errors == nil {
+	if l.rare == nil {
 		return nil
 	}
-	return *l.errors
+	return l.rare.errors
+}
+
+// Timers returns those that are running, in order. They are to be read only.
+func (l *Local) Timers() []string {
+	if l.rare == nil {
+		return nil
+	}
+	return l.rare.timers
+}
+
+// The header of a key starts with a byte that has these bits. If timers are running, their number
+// and their names follow.
+const (
+	downBit = 1 << iota
+	pendingBit
+	timersBit
+)
+
+func (l *Local) appendHeader(key []byte) []byte {
+	var status byte
+	if l.Down {
+		status |= downBit
+	}
+	if l.Pending {
+		status |= pendingBit
+	}
+	if len(l.Timers()) == 0 {
+		return append(key, status)
+	}
+	key = append(key, status|timersBit, byte(len(l.Timers())))
+	for _, timer := range l.Timers() {
+		key = append(binary.AppendUvarint(key, uint64(len(timer))), timer...)
+	}
+	return key
 }
 
 // A history is the last step that a node took, and those before it.
@@ -70,8 +118,20 @@ func (l *Local) Partial() bool { return l.shape.Partial }
 // Bytes returns an estimate of the memory that the node and its key hold.
 func (l *Local) Bytes() int { return int(l.shape.Bytes) + len(l.key) }
 
-// valueKey returns the key without its first byte, which is about l and not its value.
-func (l *Local) valueKey() []byte { return l.key[1:] }
+// valueKey returns the key without its header.
+func (l *Local) valueKey() []byte {
+	key := l.key[1:]
+	if l.key[0]&timersBit == 0 {
+		return key
+	}
+	timers := key[0]
+	key = key[1:]
+	for range timers {
+		length, size := binary.Uvarint(key)
+		key = key[size+int(length):]
+	}
+	return key
+}
 
 // copying is a way to copy a node. What a handler does must not depend on which.
 type copying int
@@ -109,6 +169,7 @@ func (m *Machine) copy(c, l *Local, how copying) error {
 	c.key = key
 	c.Value = node
 	if how == rebuilt && !m.selfContained() || !m.copyable(l) {
+		defer func() { c.rare = l.rare }() // which goes with its key
 		if err := m.rerun(c, l, func(*history) {}); err != nil {
 			return fmt.Errorf("node %d, run again through %s: %w", l.ID(), m.recount(l), rerunFault(err))
 		}
@@ -134,6 +195,12 @@ func (m *Machine) copyMessage(dst unsafe.Pointer, e *Envelope, swap *value.Swap)
 	if swap != nil {
 		m.messages.Substitute(dst, swap)
 	}
+}
+
+// Copy returns a node in the state of l, which later steps of l leave as it is.
+func (m *Machine) Copy(l *Local) (*Local, error) {
+	c := new(Local)
+	return c, m.copy(c, l, tight)
 }
 
 // A Log holds the histories of the nodes of one run, in memory that the next run reuses.
@@ -177,7 +244,8 @@ func (m *Machine) rerun(c, l *Local, after func(*history)) error {
 	start := &history{event: Event{Kind: model.Start, Node: l.ID()}}
 	c.Number = l.Number
 	c.Value = m.sys.nodes.alloc()
-	c.Down = false
+	c.Down, c.Pending = false, false
+	c.rare = nil
 	err := m.handle(c, &start.event, nil)
 	after(start)
 	for _, h := range l.past.steps() {

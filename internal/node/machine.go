@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"sync"
 	"sync/atomic"
+	"time"
 	"unsafe"
 
 	"github.com/canvassmc/canvass/internal/host"
@@ -17,6 +18,7 @@ type Machine struct {
 	sys             *System
 	family          *family
 	nodes, messages *value.Walker
+	records         *value.Walker // made when first needed
 	call            call
 	context         *host.Context // what handlers are given, which passes on to call
 	activity        activity
@@ -40,8 +42,9 @@ type Machine struct {
 
 // A family is what a machine shares with its forks.
 type family struct {
-	codec *value.Codec
-	poll  func() error
+	codec   *value.Codec
+	poll    func() error
+	longest time.Duration // that a timer can run
 	// copiesPointers says that a node or a message may hold a pointer that is copied.
 	copiesPointers bool
 	watchedInit    sync.Once
@@ -68,7 +71,7 @@ func NewMachine(sys *System) (*Machine, error) {
 	if err := codec.CheckPatterns(sys.nodes.Type, sys.messages.Type); err != nil {
 		return nil, fmt.Errorf("in Ignore, %w", err)
 	}
-	m := newMachine(sys, &family{codec: codec, poll: func() error { return nil }})
+	m := newMachine(sys, &family{codec: codec, longest: sys.longest(), poll: func() error { return nil }})
 	m.family.impressions.first = map[uint64]uint64{}
 	m.family.copiesPointers = m.messages.MayHoldPointers() || !sys.Live && m.nodes.MayHoldPointers()
 	return m, nil
@@ -152,6 +155,9 @@ func (m *Machine) Name(e Event) model.Step {
 	step := model.Step{Kind: e.Kind, Node: e.Node}
 	if e.Kind == model.Act {
 		step.Name = m.sys.Actions[e.Action].Name
+	}
+	if e.Kind == model.Fire {
+		step.Name = e.Timer
 	}
 	if e.Envelope != nil {
 		step.From = e.Envelope.From

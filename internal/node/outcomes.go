@@ -13,6 +13,8 @@ type Outcome struct {
 	Changed  bool // Next has another key than the node had
 	Deferred bool
 	Sent     []*Envelope
+	Settings []Setting // of timers; like Records, they are never reused
+	Records  []*Envelope
 	Choices  []Choice
 	Names    []string // of the choices, if the step was being named
 	// Err is a [*PanicError], or a rule that the handler broke. Only Choices and Names
@@ -93,5 +95,13 @@ func sameOutcome(a, b Outcome) bool {
 		return a.Err != nil && b.Err != nil
 	}
 	return a.Deferred == b.Deferred && slices.Equal(a.Choices, b.Choices) &&
-		bytes.Equal(a.Next.key, b.Next.key) && slices.EqualFunc(a.Sent, b.Sent, (*Envelope).Same)
+		bytes.Equal(a.Next.key, b.Next.key) && slices.EqualFunc(a.Sent, b.Sent, (*Envelope).Same) && a.SameAside(&b)
+}
+
+// HasAside reports whether the handler has set a timer or recorded an event.
+func (o *Outcome) HasAside() bool { return len(o.Settings)+len(o.Records) > 0 }
+
+// SameAside reports whether two outcomes do those things alike.
+func (o *Outcome) SameAside(other *Outcome) bool {
+	return slices.Equal(o.Settings, other.Settings) && slices.EqualFunc(o.Records, other.Records, (*Envelope).Same)
 }

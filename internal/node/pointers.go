@@ -149,7 +149,8 @@ func (m *Machine) attempt(l *Local, e Event, made []Choice, swap *value.Swap) Ou
 	if err != nil {
 		return Outcome{Err: err}
 	}
-	return Outcome{Next: c, Deferred: m.call.deferred, Sent: slices.Clone(m.call.sent), Choices: slices.Clone(m.call.choices)}
+	return Outcome{Next: c, Deferred: m.call.deferred, Sent: slices.Clone(m.call.sent), Choices: slices.Clone(m.call.choices),
+		Settings: m.call.settings, Records: m.call.records}
 }
 
 // alikeOutcomes is sameOutcome, but does not mind how memory is shared. A handler
@@ -162,7 +163,7 @@ func (m *Machine) alikeOutcomes(a, b Outcome) bool {
 		return x.Same(y) || x.To == y.To && m.messages.Alike(m.payload(x), m.payload(y))
 	}
 	alikeNodes := slices.Equal(a.Next.key, b.Next.key) || m.nodes.Alike(a.Next.Value, b.Next.Value)
-	return alikeNodes && a.Deferred == b.Deferred && slices.Equal(a.Choices, b.Choices) && slices.EqualFunc(a.Sent, b.Sent, alikeSend)
+	return alikeNodes && a.SameAside(&b) && a.Deferred == b.Deferred && slices.Equal(a.Choices, b.Choices) && slices.EqualFunc(a.Sent, b.Sent, alikeSend)
 }
 
 // steady reports whether a step goes the same way on many copies of l.

@@ -52,19 +52,28 @@ func (m *Machine) run(l, origin *Local, e *Event, choose Chooser, o *Outcome) {
 	}
 	c := &m.call
 	*o = Outcome{Next: l, Changed: changed, Deferred: c.deferred, Sent: c.sent, Choices: c.choices, Names: c.names, Err: err}
+	o.Settings, o.Records = c.settings, c.records
 	if err != nil {
-		o.Sent = nil
+		o.Sent, o.Settings, o.Records = nil, nil, nil
 	}
 }
 
 // handle runs the handler for e on l, in place, and leaves what it sent and chose in m.call.
 func (m *Machine) handle(l *Local, e *Event, choose Chooser) (err error) {
-	m.call.begin(e, choose)
+	m.call.begin(l, e, choose)
 	defer m.call.end()
 	defer catch(l.ID(), &err)
 	if err := m.family.poll(); err != nil {
 		return err
 	}
+	err = m.dispatch(l, e)
+	if m.sys.Timeout != nil {
+		l.setRare(l.heldErrors(), m.call.timers)
+	}
+	return err
+}
+
+func (m *Machine) dispatch(l *Local, e *Event) error {
 	switch {
 	case e.Kind == model.Start && m.sys.Init != nil:
 		return m.init(l)
@@ -74,6 +83,10 @@ func (m *Machine) handle(l *Local, e *Event, choose Chooser) (err error) {
 		m.sys.Actions[e.Action].Do(m.context, l.Value)
 	case e.Kind == model.Crash:
 		l.Down = true
+		m.call.stopTimers()
+	case e.Kind == model.Fire:
+		m.call.forgetTimer(e.Timer)
+		m.sys.Timeout(m.context, l.Value, e.Timer)
 	case e.Kind == model.Recover:
 		before := l.Value
 		l.Value = m.sys.nodes.alloc()
@@ -89,7 +102,7 @@ func (m *Machine) handle(l *Local, e *Event, choose Chooser) (err error) {
 // RunsHandler reports whether an event calls any of the user's code.
 func RunsHandler(l *Local, e Event) bool {
 	switch e.Kind {
-	case model.Start, model.Act, model.Recover:
+	case model.Start, model.Act, model.Recover, model.Fire:
 		return true
 	default:
 		return (e.Kind == model.Deliver || e.Kind == model.Duplicate) && !l.Down
@@ -102,7 +115,7 @@ func (m *Machine) init(l *Local) (err error) {
 		l.Pending = errors.Is(err, errInitPicks)
 		if l.Pending {
 			l.Value = m.sys.nodes.alloc()
-			m.call.sent = m.call.sent[:0]
+			m.call.begin(l, &m.call.event, nil)
 			err = nil
 		}
 	}()
@@ -152,7 +165,7 @@ func (m *Machine) settle(l, origin *Local, e *Event) (changed bool, err error) {
 	if err := m.encode(l); err != nil {
 		return false, err
 	}
-	if l.errors != nil || !m.messages.Flat() {
+	if l.heldErrors() != nil || !m.messages.Flat() {
 		if err := m.settleErrors(l, origin, e, inherited); err != nil {
 			return false, err
 		}
@@ -164,28 +177,22 @@ func (m *Machine) settle(l, origin *Local, e *Event) (changed bool, err error) {
 	switch c := &m.call; {
 	case c.deferred && e.Envelope == nil:
 		return false, errors.New("it calls Defer, which only Receive may")
-	case c.deferred && (changed || len(c.sent) > 0):
-		return false, errors.New("it defers the message, yet sends or changes the node")
+	case c.deferred && (changed || len(c.sent)+len(c.settings)+len(c.records) > 0):
+		return false, errors.New("it defers the message, yet sends, records, sets a timer or changes the node")
+	case c.deferred && m.sys.Clocks.Delay > 0:
+		return false, errors.New("it defers the message, which a bound on delay leaves no time for: keep it in the node instead")
 	}
 	return changed, nil
 }
 
 // encode leaves the key of l in m.key, and updates all else that l knows of its node.
 func (m *Machine) encode(l *Local) (err error) {
-	m.key = append(m.key[:0], 0)
-	if l.Down {
-		m.key[0] = 1
-	} else if l.Pending {
-		m.key[0] = 2
-	}
+	m.key = l.appendHeader(m.key[:0])
 	m.key, l.shape, err = m.nodes.Append(m.key, l.Value)
 	if err != nil {
 		return fmt.Errorf("%w: tag the field `canvass:\"-\"` if it is no part of the state, or see System.Live", err)
 	}
-	l.errors = nil
-	if held := m.nodes.Errors(); held != nil {
-		l.errors = new(held)
-	}
+	l.setRare(m.nodes.Errors(), l.Timers())
 	m.family.noteShape(l.shape)
 	return nil
 }

@@ -41,6 +41,8 @@ type System struct {
 	Actions []Action
 	Receive func(c *host.Context, n unsafe.Pointer, from model.ID, m unsafe.Pointer)
 	Recover func(c *host.Context, n, before unsafe.Pointer)
+	Timeout func(c *host.Context, n unsafe.Pointer, timer string)
+	Clocks  model.Clocks
 	Look    func(self model.ID, n unsafe.Pointer) model.Look
 
 	BoundName  string
@@ -77,7 +79,7 @@ func (s *System) Validate() error {
 	case s.BoundName == "" && (s.BoundNode != nil || s.BoundState != nil):
 		return errors.New("the bound needs a Name, for verdicts to cite")
 	}
-	if err := cmp.Or(s.Graph.Validate(s.Nodes), s.validateFaults()); err != nil {
+	if err := cmp.Or(s.Graph.Validate(s.Nodes), s.validateFaults(), s.validateClocks()); err != nil {
 		return err
 	}
 	named := map[string]bool{}
@@ -143,6 +145,7 @@ type Event struct {
 	// counts the equal messages on that link, up to and including that one.
 	Action   int
 	Envelope *Envelope
+	Timer    string
 }
 
 // An Envelope is the start of a [model.Envelope]. The message follows it in memory, so

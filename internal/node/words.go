@@ -36,6 +36,8 @@ func (m *Machine) handler(e Event) string {
 		return "Init"
 	case model.Act:
 		return fmt.Sprintf("the action %q", m.sys.Actions[e.Action].Name)
+	case model.Fire:
+		return "Timeout"
 	case model.Recover:
 		return "Recover"
 	default:
@@ -87,6 +89,9 @@ func (m *Machine) difference(a, b Outcome) string {
 		if i >= len(a.Sent) || i >= len(b.Sent) || !a.Sent[i].Same(b.Sent[i]) {
 			return m.sendDifference(a.Sent[i:], b.Sent[i:])
 		}
+	}
+	if !a.SameAside(&b) {
+		return "its timers, or what it records"
 	}
 	return "what it picks"
 }

@@ -1,6 +1,7 @@
 package random
 
 import (
+	"hash/crc32"
 	"math"
 	"math/bits"
 	"math/rand/v2"
@@ -8,6 +9,7 @@ import (
 	"github.com/canvassmc/canvass/internal/host"
 	"github.com/canvassmc/canvass/internal/node"
 	"github.com/canvassmc/canvass/internal/store"
+	"github.com/canvassmc/canvass/model"
 )
 
 // A Scheduler makes every decision of a random run. It is an explore.Scheduler without
@@ -99,6 +101,8 @@ func (p *pos) Next(events []*node.Event) int {
 		subject := e.Action
 		if e.Envelope != nil {
 			subject = e.Envelope.Serial
+		} else if e.Kind == model.Fire {
+			subject = int(crc32.ChecksumIEEE([]byte(e.Timer)) >> 1)
 		}
 		return scramble(p.draw[e.Node], uint64(subject)<<8|uint64(e.Kind))
 	})

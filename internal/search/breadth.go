@@ -62,7 +62,7 @@ func (s *Space) Breadth() (b *Breadth, err error) {
 func (b *Breadth) worker(i int) *worker {
 	if b.workers[i] == nil {
 		x := b.space.expander(i)
-		x.sleepSets = true
+		x.sleepSets = !b.space.Steps
 		b.workers[i] = &worker{lookout: lookout{expander: x, sightings: map[Mark]*Sighting{}}, batch: make([]store.Pair, b.space.batch)}
 	}
 	return b.workers[i]

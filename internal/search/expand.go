@@ -208,7 +208,7 @@ func (x *expander) planSlowly(node int, cells []lts.Cell, moves []lts.Move, stat
 			m := &moves[k]
 			if m.Gate != 0 && m.Gate != gate {
 				gate = m.Gate
-				open = x.System.Apply(m.Transition, x.packer.row(int(i))[x.shape.Nodes:])
+				open = x.allows(m.Transition, x.packer.row(int(i))[x.shape.Nodes:])
 			}
 			if m.Gate != 0 && !open {
 				x.steps--
@@ -219,6 +219,13 @@ func (x *expander) planSlowly(node int, cells []lts.Cell, moves []lts.Move, stat
 	}
 	x.slow = tasks
 	return tasks
+}
+
+// allows is [lts.Labels.Apply].
+func (x *expander) allows(transition uint32, globals []uint32) bool {
+	allowed, err := x.System.Apply(transition, globals)
+	must(err)
+	return allowed
 }
 
 // omit drops the tasks whose transitions are to be left out.

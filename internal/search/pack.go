@@ -197,7 +197,7 @@ func (p *packed[H]) applyGlobal(transition uint32, next *[2]H) bool {
 	for i, f := range fields {
 		globals[i] = f.get(state)
 	}
-	if !p.System.Apply(transition, globals) {
+	if !p.allows(transition, globals) {
 		return false
 	}
 	for i, f := range fields {

@@ -19,6 +19,8 @@ type endJudge struct{}
 
 const endMark search.Mark = 0
 
+func (endJudge) JudgeStep(_, _ []uint32) (v search.Verdict) { return v }
+
 func (endJudge) Within([]uint32) bool { return true }
 
 func (endJudge) Judge(_ []uint32, flags lts.Flags) (v search.Verdict) {

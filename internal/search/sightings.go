@@ -30,8 +30,8 @@ type lookout struct {
 	depth     int
 	stop      bool // a mark has ended the search
 
-	passed []uint64 // a lossy set of the locals that the judge has passed, plus one
-	judged int
+	passed, passedSteps passes
+	watched             [maxBatch]uint64 // the watched slots of each state, side by side
 }
 
 // look judges the batch that has just been expanded.
@@ -43,6 +43,7 @@ func (l *lookout) look() {
 		l.see(FailedStep, int(e.from), e.via)
 		l.stop = true
 	}
+	l.readWatched()
 	for i := range l.states {
 		if l.facts[i].flags&lts.Unguarded != 0 {
 			l.see(FailedGuard, i, lts.None)
@@ -50,41 +51,64 @@ func (l *lookout) look() {
 		}
 		l.judgeState(i)
 	}
+	for e := 0; l.Steps && e < len(l.edges); e++ {
+		l.judgeStep(l.edges[e], l.to[e])
+	}
 }
 
-// judgeState asks the judge about state i, unless it has lately passed one with the
-// same locals.
+// maxWatched is how many slots fit the key of a state.
+const maxWatched = 2
+
+func (l *lookout) readWatched() {
+	clear(l.watched[:len(l.states)])
+	for k, slot := range l.Watched[:min(len(l.Watched), maxWatched)] {
+		l.packer.slots(slot, l.column[:len(l.states)])
+		for i := range l.states {
+			l.watched[i] |= uint64(l.column[i]) << (32 * k)
+		}
+	}
+}
+
+// keyOf returns what the judge may see of state i, or false if that does not fit a key.
+func (l *lookout) keyOf(i int, via uint32) (passKey, bool) {
+	locals := l.facts[i].locals
+	return passKey{locals + 1, l.watched[i], via}, locals&tooLarge == 0 && len(l.Watched) <= maxWatched
+}
+
+// judgeState asks the judge about state i, unless it has lately passed one that looks the same.
 func (l *lookout) judgeState(i int) {
-	memory, key := l.remembered(i)
-	if memory != nil && *memory == key {
+	key, fits := l.keyOf(i, lts.None)
+	usual := fits && l.facts[i].flags&l.Busy != 0 && (l.Urgent == nil || !l.Urgent(l.packer.row(i)))
+	if usual && l.passed.has(key) {
 		return
 	}
-	verdict := l.judge.Judge(l.packer.row(i), l.facts[i].flags)
-	for _, mark := range verdict.Marks {
-		l.see(mark, i, lts.None)
-	}
-	l.stop = l.stop || verdict.Stop
-	if memory != nil && verdict.NodesOnly && len(verdict.Marks) == 0 {
-		*memory = key
-	}
-	l.judged++
-	if l.judged > 2*len(l.passed) && len(l.passed) < 1<<16 {
-		l.passed = make([]uint64, max(4*len(l.passed), 256))
+	if l.hear(l.judge.Judge(l.packer.row(i), l.facts[i].flags), i, lts.None) && usual {
+		l.passed.add(key)
 	}
 }
 
-// remembered returns the place in l.passed for the locals of state i, and their key.
-// The place is nil if the judge needs more of the state than its locals.
-func (l *lookout) remembered(i int) (*uint64, uint64) {
-	f := &l.facts[i]
-	switch {
-	case len(l.passed) == 0 || f.locals&tooLarge != 0 || f.flags&l.Busy == 0:
-		return nil, 0
-	case l.Urgent != nil && l.Urgent(l.packer.row(i)):
-		return nil, 0
+// judgeStep does the same for a step to a state.
+func (l *lookout) judgeStep(e edge, to store.Pair) {
+	i, t := int(e.from), l.System.Transition(e.via)
+	if t.Next == t.From && t.Flags&lts.Global == 0 || l.facts[i].flags&lts.Starting != 0 {
+		return
 	}
-	key := f.locals + 1
-	return &l.passed[key*0x9e3779b97f4a7c15>>40&uint64(len(l.passed)-1)], key
+	key, fits := l.keyOf(i, e.via)
+	if fits && l.passedSteps.has(key) {
+		return
+	}
+	if l.hear(l.judge.JudgeStep(l.packer.row(i), l.layout.unpack(to&stateMask)), i, e.via) && fits {
+		l.passedSteps.add(key)
+	}
+}
+
+// hear notes a verdict, and reports whether it is a pass that goes for all that looks the same.
+func (l *lookout) hear(verdict Verdict, i int, via uint32) bool {
+	for _, mark := range verdict.Marks {
+		l.see(mark, i, via)
+	}
+	l.stop = l.stop || verdict.Stop
+	return verdict.NodesOnly && len(verdict.Marks) == 0
 }
 
 func (l *lookout) see(mark Mark, i int, via uint32) {
@@ -100,6 +124,9 @@ func (s *Space) keep(sightings map[Mark]*Sighting, mark Mark, next Sighting) {
 		sightings[mark] = new(next)
 	}
 }
+
+// Slots returns the state of a sighting.
+func (s *Space) Slots(sighting *Sighting) []uint32 { return s.layout.unpack(sighting.state) }
 
 // Sighting returns the best state with a mark so far, or nil.
 func (b *Breadth) Sighting(mark Mark) *Sighting {

@@ -20,6 +20,8 @@ import (
 type Judge interface {
 	// Judge evaluates them in a state, given the flags of all its cells.
 	Judge(state []uint32, flags lts.Flags) Verdict
+	// JudgeStep evaluates the claims about steps, if Config.Steps is set.
+	JudgeStep(before, after []uint32) Verdict
 	// Within reports whether a state is within the bound on whole states.
 	Within(state []uint32) bool
 }
@@ -29,7 +31,8 @@ type Verdict struct {
 	Marks []Mark // valid until the judge's next call
 	// Stop ends the search with the current level.
 	Stop bool
-	// NodesOnly says that the verdict holds for all busy states with the same locals.
+	// NodesOnly says that the verdict holds for all busy states with the same locals and
+	// the same Config.Watched slots, or for all steps of one transition from such states.
 	NodesOnly bool
 }
 
@@ -42,6 +45,10 @@ type Config struct {
 	Workers  int
 	// Bounded says that Judge.Within must be asked.
 	Bounded bool
+	// Steps says that Judge.JudgeStep must be asked, of every step that changes a local or a watched slot.
+	Steps bool
+	// Watched are the slots after the cells that the judge reads.
+	Watched []int
 	// Busy has the flags of which a state has one, unless it is of a kind that the judge
 	// has more to ask of, such as the end of a run.
 	Busy lts.Flags

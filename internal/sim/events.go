@@ -92,8 +92,10 @@ func (w *World) listEvents(s *site) (err error) {
 		}
 	}
 	events = w.Env.OwnEvents(events, &s.Local)
-	if len(w.parts) > 0 || len(s.idle) > 0 {
-		events = slices.DeleteFunc(events, func(e node.Event) bool { return !w.Env.Allows(w.parts, e) || slices.Contains(s.idle, e) })
+	if len(w.parts) > 0 || len(s.idle) > 0 || w.time != nil {
+		events = slices.DeleteFunc(events, func(e node.Event) bool {
+			return !w.Env.Allows(w.parts, e) || w.time != nil && !w.time.Allows(e) || slices.Contains(s.idle, e)
+		})
 	}
 	s.events = events
 	return nil

@@ -61,7 +61,13 @@ func (r *Runner) playStep(step model.Step, l *lap, mindsRests bool) error {
 	if l != nil {
 		r.goRound(l, step)
 	}
-	return r.Took(r.Apply(step))
+	effect, err := r.Apply(step)
+	if l != nil && err == nil {
+		for _, demand := range env.Restarts(effect.Event.Node, effect.Settings) {
+			l.demands.Take(fair.Step[env.Duty]{Demand: demand, Role: fair.Serves})
+		}
+	}
+	return r.Took(effect, err)
 }
 
 // A lap watches the steps of a loop, to tell whether it is fair.
@@ -104,8 +110,7 @@ func (r *Runner) obligations() (pending []env.Duty, demanding []fair.Step[env.Du
 			continue
 		}
 		demanding = append(demanding, demand)
-		if due {
-			duty, _ := r.Env.Duty(*e)
+		if duty, ok := r.Env.Duty(*e); ok && due {
 			pending = append(pending, duty)
 		}
 	}

@@ -5,7 +5,10 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"time"
 
+	"github.com/canvassmc/canvass/internal/clock"
+	"github.com/canvassmc/canvass/internal/env"
 	"github.com/canvassmc/canvass/internal/host"
 	"github.com/canvassmc/canvass/internal/monitor"
 	"github.com/canvassmc/canvass/internal/node"
@@ -17,9 +20,12 @@ import (
 // A recorder writes down what the steps of a run do.
 type recorder struct {
 	*Runner
-	run    *trace.Run
-	fields [][]node.Field // of each node
-	flying map[wire]bool  // on links that are sets
+	run       *trace.Run
+	fields    [][]node.Field // of each node
+	records   []monitor.Record
+	timetable clock.Timetable
+	deadlines []env.Deadline // before the step
+	flying    map[wire]bool  // on links that are sets
 }
 
 type wire struct {
@@ -47,6 +53,7 @@ func Record(m *node.Machine, claims monitor.Claims, steps []model.Step, loop int
 	if err == nil && len(run.Steps) == len(steps) {
 		run.Loop = loop
 	}
+	r.noteTimes()
 	switch v := r.Violation; {
 	case v != nil:
 		run.Expect.Violated = v.Property
@@ -54,6 +61,9 @@ func Record(m *node.Machine, claims monitor.Claims, steps []model.Step, loop int
 		run.Stack = v.Stack
 		if blame, ok := errors.AsType[*monitor.Blame](v.Err); ok {
 			run.Blamed = slices.Compact(slices.Sorted(slices.Values(blame.Nodes)))
+			if blame.Explain != nil {
+				run.Reason += value.Printable(blame.Explain(r.records))
+			}
 		}
 	case r.Ended:
 		run.Expect = trace.Outcome{Ends: true, Messages: len(run.Messages)}
@@ -87,12 +97,61 @@ func (r *recorder) frame(effect *Effect) {
 		delete(r.flying, wireOf(e.Envelope))
 	}
 	r.noteLinks(&f, effect)
+	r.noteAside(&f, effect)
 	if effect.Unasked {
 		r.run.Starts = append(r.run.Starts, f)
 		return
 	}
 	r.run.Steps = append(r.run.Steps, effect.Step)
 	r.run.Frames = append(r.run.Frames, f)
+}
+
+// noteAside writes down what a step has recorded and done to timers, and how long after others it is.
+func (r *recorder) noteAside(f *trace.Frame, effect *Effect) {
+	for _, s := range effect.Settings {
+		f.Notes = append(f.Notes, describe(s))
+	}
+	for _, record := range effect.Records {
+		f.Notes = append(f.Notes, "records "+r.Machine.RecordText(record))
+		r.records = append(r.records, monitor.Record{Step: r.Steps, Node: record.From, Event: node.Recorded(record)})
+	}
+	if r.time == nil {
+		return
+	}
+	if effect.Event.Kind == model.Start {
+		r.timetable.Between(0, r.Steps, 0, 0)
+	}
+	for _, d := range r.deadlines {
+		least := int64(0)
+		if d.Fires(effect.Event) {
+			least = d.Least
+		}
+		r.timetable.Between(d.Since, r.Steps, least, d.Most)
+	}
+	r.deadlines = r.time.Deadlines
+}
+
+func describe(s node.Setting) string {
+	switch timer := value.Printable(s.Timer); {
+	case s.Stop:
+		return "stops " + timer
+	case s.Least == s.Most:
+		return fmt.Sprintf("sets %s for %v", timer, s.Least)
+	default:
+		return fmt.Sprintf("sets %s for %v to %v", timer, s.Least, s.Most)
+	}
+}
+
+// noteTimes gives each step the earliest time at which it can have happened.
+func (r *recorder) noteTimes() {
+	if r.time == nil {
+		return
+	}
+	unit, _, _ := r.Machine.System().Scale()
+	r.run.Timed = true
+	for i, at := range r.timetable.Earliest(len(r.run.Frames))[1:] {
+		r.run.Frames[i].At = time.Duration(at / unit)
+	}
 }
 
 // noteLinks writes down what a step has sent, cut and dropped.

@@ -24,13 +24,16 @@ type Runner struct {
 	Violation *Violation // the first, or nil
 	Ended     bool       // the run has been judged as one that ends here
 
-	onStep  []watcher[monitor.StepMonitor]
-	onState []watcher[monitor.StateMonitor]
-	onRest  []watcher[monitor.RestMonitor]
-	onLoop  []watcher[monitor.LoopMonitor]
+	onStep   []watcher[monitor.StepMonitor]
+	onState  []watcher[monitor.StateMonitor]
+	onChange []watcher[monitor.ChangeMonitor]
+	onRest   []watcher[monitor.RestMonitor]
+	onLoop   []watcher[monitor.LoopMonitor]
 
-	shown  host.State // to the state monitors
-	looked bool       // one of them has asked for the messages in flight
+	shown  host.State    // to the state monitors
+	looked bool          // one of them has asked for the messages in flight
+	before *snapshot     // of the state before the last step, if a monitor needs that
+	copier *node.Machine // makes snapshots, and leaves the effect in use as it is
 	asked  *monitor.Named
 	misuse error
 }
@@ -59,18 +62,20 @@ func watchers[M any](r *Runner) (all []watcher[M]) {
 
 // NewRunner returns a runner on m. Call Restart or Play to start it.
 func NewRunner(m *node.Machine, claims monitor.Claims) *Runner {
-	r := &Runner{World: NewWorld(m), Claims: claims}
+	r := &Runner{World: NewWorld(m, claims.Observers()...), Claims: claims}
 	for _, c := range claims {
 		r.Monitors = append(r.Monitors, c.NewMonitor())
 	}
 	r.onStep = watchers[monitor.StepMonitor](r)
 	r.onState = watchers[monitor.StateMonitor](r)
+	r.onChange = watchers[monitor.ChangeMonitor](r)
 	r.onRest = watchers[monitor.RestMonitor](r)
 	r.onLoop = watchers[monitor.LoopMonitor](r)
 	r.shown = node.NewView(r.locals, func() []*node.Envelope {
 		r.looked = true
 		return r.InFlight()
 	}).State()
+	r.shown.View().Observed = r.view.Observed
 	return r
 }
 
@@ -101,6 +106,8 @@ func (r *Runner) Restart() error {
 		return r.Absorb(err)
 	}
 	r.judgeState()
+	r.before = nil
+	r.judgeChange(nil)
 	return r.misuse
 }
 
@@ -118,9 +125,10 @@ func (r *Runner) Took(effect *Effect, err error) error {
 		return err
 	}
 	r.judgeStep(effect)
-	if effect.Changed || r.looked {
+	if effect.Changed || effect.Noticed || r.looked {
 		r.judgeState()
 	}
+	r.judgeChange(effect)
 	return r.misuse
 }
 

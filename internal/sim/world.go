@@ -25,10 +25,14 @@ type World struct {
 	// Naming makes each [Effect] carry its Step, at some cost in speed.
 	Naming bool
 
-	sites  []site
-	locals []*node.Local // of the sites
-	parts  []uint32      // the state of each part of the environment
-	sent   int
+	observers []*node.Observer
+	time      *env.Time     // or nil, if the system is not timed
+	observed  []*node.Local // the value of each observer
+	steps     int
+	sites     []site
+	locals    []*node.Local // of the sites
+	parts     []uint32      // the state of each part of the environment
+	sent      int
 	// starter is the first node that is Pending, or nil. Until there is none, its start-up is the only event.
 	starter *site
 	view    *host.View
@@ -60,6 +64,8 @@ type Effect struct {
 	Step  model.Step
 	// Unasked says that it is a start-up with no picks, which is no step.
 	Unasked bool
+	// Noticed says that it has changed the value of an observer.
+	Noticed bool
 	// Signals are what it has done to the links, and Dropped the messages that those or a cut link have lost.
 	Signals, Dropped []*node.Envelope
 }
@@ -74,22 +80,26 @@ var (
 	ErrChoices = errors.New("the step does not offer those choices")
 )
 
-// NewWorld returns a world that runs on m. Call Reset to start it.
-func NewWorld(m *node.Machine) *World {
+// NewWorld returns a world that runs on m, and shows what is recorded to some observers.
+// Call Reset to start it.
+func NewWorld(m *node.Machine, observers ...*node.Observer) *World {
 	w := &World{Machine: m, Env: env.New(m.System()), sites: make([]site, m.System().Nodes)}
+	w.observers = observers
 	w.parts = make([]uint32, len(w.Env.Parts))
 	for i := range w.sites {
 		w.locals = append(w.locals, &w.sites[i].Local)
 	}
 	w.view = node.NewView(w.locals, w.InFlight)
 	w.view.Traits = m.Traits
+	w.view.Observed = node.Observed(observers, func(i int) *node.Local { return w.observed[i] })
 	return w
 }
 
 // Reset puts the world in the initial state. It calls started with the effect of each
 // node's start-up.
 func (w *World) Reset(started func(*Effect)) error {
-	w.sent = 0
+	w.sent, w.steps = 0, 0
+	w.resetAside()
 	w.log.Reset()
 	clear(w.parts)
 	for i := range w.sites {
@@ -104,6 +114,9 @@ func (w *World) Reset(started func(*Effect)) error {
 			return w.effect.Err
 		}
 		w.post(w.effect.Sent)
+		if err := w.commitAside(&w.effect); err != nil {
+			return err
+		}
 		started(&w.effect)
 	}
 	w.effect.Unasked = false
@@ -122,7 +135,7 @@ func (w *World) within() bool {
 // findStarter sets the starter, which is none of the first so many nodes.
 func (w *World) findStarter(started int) {
 	w.starter = nil
-	if i := slices.IndexFunc(w.locals[started:], func(l *node.Local) bool { return l.Pending }); i >= 0 {
+	if i := slices.IndexFunc(w.locals[started:], isPending); i >= 0 {
 		w.starter = &w.sites[started+i]
 		w.touch(w.starter)
 		return
@@ -179,6 +192,13 @@ func (w *World) Key() string {
 			key = append(key, e.Key...)
 		}
 	}
+	if w.time != nil {
+		key = w.time.AppendKey(key)
+	}
+	for _, l := range w.observed {
+		number(len(l.Key()))
+		key = append(key, l.Key()...)
+	}
 	return string(key)
 }
 
@@ -228,6 +248,10 @@ func (w *World) try(e node.Event, choose node.Chooser, naming bool) (*Effect, er
 		return nil, ErrDisabled
 	}
 	w.commit(s, effect)
+	w.steps++
+	if err := w.commitAside(effect); err != nil {
+		return effect, err
+	}
 	if !w.Machine.Within(&s.Local) || !w.within() {
 		return effect, ErrBeyondBound
 	}

@@ -77,7 +77,7 @@ function drawNode(id, frame, group) {
 function drawGraph(frames, flying) {
   const groupOf = frame => frame.Look.Group || frames[frame.Look.Parent - 1]?.Look.Group || 0;
   const lines = [], notes = [], links = new Map();
-  const cut = run.Steps.slice(0, at).findLast(step => step.OfNetwork)?.Cut ?? [];
+  const cut = run.Steps.slice(0, at).findLast(step => step.Cut || step.Heals)?.Cut ?? [];
   const isCut = new Set(cut.map(link => `${link.From} ${link.To}`));
   for (const { From, To } of run.Links ?? cut) {
     lines.push(arrow(From, To, 0, { class: isCut.has(`${From} ${To}`) ? "cut" : "link" }).element);
@@ -104,6 +104,11 @@ function drawGraph(frames, flying) {
 
 function drawDetails(step, flying) {
   const rows = (step?.Changes ?? []).map(c => html("tr", html("td", c.Field), html("td", c.From), html("td", "→"), html("td", c.To)));
+  for (const note of step?.Notes ?? []) {
+    const cell = html("td", note);
+    cell.colSpan = 4;
+    rows.push(html("tr", cell));
+  }
   $("changes").replaceChildren(...(rows.length ? rows : [html("tr", html("td", "nothing"))]));
   const shown = 200, items = flying.slice(-shown).reverse().map(m => {
     const item = html("li", `${m.Text} from ${m.From} to ${m.To}${m.Sent === at ? " (just sent)" : ""}`);

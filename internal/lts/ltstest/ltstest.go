@@ -72,7 +72,8 @@ func (r *Rules) Shape() lts.Shape { return lts.Shape{Nodes: r.Nodes, Slots: r.No
 
 func (r *Rules) Transition(id uint32) lts.Transition { return r.Table[id].Transition }
 func (r *Rules) Sends(id uint32) []lts.Send          { return r.Table[id].Sends }
-func (*Rules) Apply(uint32, []uint32) bool           { return true }
+func (*Rules) Apply(uint32, []uint32) (bool, error)  { return true, nil }
+func (*Rules) CompareGlobals(_, _ []uint32) int      { return 0 }
 func (*Rules) Undo(uint32, int, uint32) []uint32     { return nil }
 func (*Rules) Compare(_ int, a, b lts.Contents) int  { return slices.Compare(a, b) }
 

@@ -162,7 +162,8 @@ func (tb *table) drawNetwork(nodes int, r *rand.Rand, oneIn func(int, string) bo
 		tb.Faulty = []model.ID{model.ID(1 + r.IntN(nodes))}
 	}
 	if oneIn(4, "picking") {
-		tb.Picking = 1<<r.IntN(nodes) | 1<<r.IntN(nodes)
+		tb.Picking = 1 << r.IntN(nodes)
+		tb.Picking |= 1 << r.IntN(nodes)
 	}
 	tb.Network.Resetting = oneIn(2, "resetting")
 	tb.Network.FairLoss = oneIn(5, "fair loss")

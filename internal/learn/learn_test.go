@@ -15,10 +15,11 @@ import (
 	"github.com/canvassmc/canvass/internal/store"
 	"github.com/canvassmc/canvass/internal/toy"
 	"github.com/canvassmc/canvass/model"
+	"github.com/canvassmc/canvass/properties"
 )
 
-func newRules[N, M any](t *testing.T, sys model.System[N, M]) *learn.Rules {
-	start, memory := sim.NewRunner(toy.Erase(t, sys)), store.NewMemory(0)
+func newRules[N, M any](t *testing.T, sys model.System[N, M], props ...properties.Property[N, M]) *learn.Rules {
+	start, memory := sim.NewRunner(toy.Erase(t, sys, props...)), store.NewMemory(0)
 	t.Cleanup(memory.Close)
 	ltstest.Must(0, start.Restart())
 	rules := ltstest.Must(learn.New(start, learn.Options{Memory: memory}))
@@ -60,6 +61,28 @@ func TestANameMeansTheSameToOtherRules(t *testing.T) {
 		if renumbered == 0 {
 			t.Error("both rules have the same numbers, so the names were not needed")
 		}
+	}
+}
+
+func TestANameCoversTimeAndObservers(t *testing.T) {
+	sys := model.System[int, int]{
+		Nodes:   3,
+		Init:    func(c *model.Context[int], _ *int) { c.SetTimerBetween("timer", 1, 2) },
+		Timeout: func(c *model.Context[int], _ *int, _ string) { c.Record(true) },
+	}
+	order := properties.Observe(func(digits *int, id model.ID, _ bool) { *digits = *digits*10 + int(id) })
+	p := properties.With(order, properties.Always("any", func(model.State[int, int]) error { return nil }))
+	here, there := newRules(t, sys, p), newRules(t, sys, p)
+	state := ltstest.Must(here.Starts())[0]
+	for _, i := range []int{2, 0, 1} {
+		fire := ltstest.Must(here.Steps(i, state.Cells[i])).List[0]
+		state.Cells[i] = slices.Clone(fire.Next)
+		ltstest.Must(here.Apply(fire.Transition, state.Globals))
+	}
+	resolved := ltstest.Must(there.Resolve(ltstest.Must(ltstest.Must(here.Namer()).Name(state))))
+	observed := ltstest.Must(there.Observed(append(make([]uint32, sys.Nodes), resolved.Globals...), 0))
+	if got := *(*int)(observed.Value); got != 312 {
+		t.Errorf("the name of the order 312 stands for %d", got)
 	}
 }
 

@@ -83,7 +83,8 @@ func (w *World) listEvents(s *site) (err error) {
 		}
 		s.guarded = true
 	}
-	events := append(s.events[:0], s.actions...)
+	events := s.events[:0]
+	events = append(events, s.actions...)
 	for i, e := range s.inbox {
 		if w.Env.IsNext(s.inbox, i) {
 			events = w.Env.Events(events, e)

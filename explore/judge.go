@@ -30,7 +30,7 @@ type judge struct {
 	own      *node.Machine // which tells what the judge is in the middle of
 	places   []monitor.Place
 	triggers []func(host.State) bool // of each claim, or nil
-	marks    []search.Mark
+	verdict  search.Verdict          // so far
 
 	state, earlier *showcase // the state shown, and that before it if a step is
 	flags          lts.Flags
@@ -86,7 +86,7 @@ func (j *judge) Within(state []uint32) bool {
 }
 
 // Judge is part of [search.Judge].
-func (j *judge) Judge(state []uint32, flags lts.Flags) (verdict search.Verdict) {
+func (j *judge) Judge(state []uint32, flags lts.Flags) search.Verdict {
 	j.state.show(state)
 	if !j.lineupsFull {
 		j.noteLineup()
@@ -95,17 +95,17 @@ func (j *judge) Judge(state []uint32, flags lts.Flags) (verdict search.Verdict) 
 		return search.Verdict{Marks: []search.Mark{observerFails(len(j.claims))}, Stop: true}
 	}
 	if flags&lts.Starting != 0 {
-		return verdict
+		return search.Verdict{}
 	}
 	j.flags = flags
 	j.situation.Rests, j.situation.Ends = flags.Rests(), flags.Ends()
 	j.observe(state, flags)
-	return j.askEach(func(verdict *search.Verdict, i int) {
+	return j.askEach(func(i int) {
 		if j.triggers[i] != nil && !j.triggered[i] {
-			j.askTrigger(verdict, i)
+			j.askTrigger(i)
 		}
 		if j.places[i].Includes(flags.Rests(), flags.Ends()) && !j.met[i] {
-			j.judgeClaim(verdict, i)
+			j.judgeClaim(i)
 		}
 	})
 }
@@ -118,31 +118,33 @@ func (j *judge) JudgeStep(before, after []uint32) search.Verdict {
 		return search.Verdict{NodesOnly: true}
 	}
 	j.seen.changes.Store(true)
-	return j.askEach(func(verdict *search.Verdict, i int) {
+	return j.askEach(func(i int) {
 		if c, ok := j.claims[i].Claim.(monitor.Change); ok {
 			j.begin(i)
-			j.finish(verdict, i, c.Check(earlier, later) != nil)
+			j.finish(i, c.Check(earlier, later) != nil)
 		}
 	})
 }
 
 // askEach returns the verdict that ask makes of the claims, up to one that stops the search. A
 // panic in a claim counts as a violation, and the replay then reports it.
-func (j *judge) askEach(ask func(verdict *search.Verdict, i int)) (verdict search.Verdict) {
-	verdict = search.Verdict{Marks: j.marks[:0], NodesOnly: true}
+func (j *judge) askEach(ask func(i int)) (verdict search.Verdict) {
+	j.verdict = search.Verdict{Marks: j.verdict.Marks[:0], NodesOnly: true}
 	i := 0
 	defer func() {
 		j.own.Asking(nil)
 		if recover() != nil {
-			j.stop(&verdict, i)
+			j.stop(i)
 		}
-		j.marks = verdict.Marks
+		verdict = j.verdict
 	}()
-	for ; i < len(j.claims) && !verdict.Stop; i++ {
-		ask(&verdict, i)
+	for ; i < len(j.claims) && !j.verdict.Stop; i++ {
+		ask(i)
 	}
-	return verdict
+	return
 }
+
+func (j *judge) mark(m search.Mark) { j.verdict.Marks = append(j.verdict.Marks, m) }
 
 // begin readies the judge to ask claim i.
 func (j *judge) begin(i int) {
@@ -151,27 +153,27 @@ func (j *judge) begin(i int) {
 }
 
 // finish adds its answer to the verdict.
-func (j *judge) finish(verdict *search.Verdict, i int, violated bool) {
-	verdict.NodesOnly = verdict.NodesOnly && !j.looked
+func (j *judge) finish(i int, violated bool) {
+	j.verdict.NodesOnly = j.verdict.NodesOnly && !j.looked
 	if violated || j.mayMissLetters(i) {
-		j.stop(verdict, i)
+		j.stop(i)
 	}
 }
 
 // askTrigger marks the state if it triggers the response that is claim i.
-func (j *judge) askTrigger(verdict *search.Verdict, i int) {
+func (j *judge) askTrigger(i int) {
 	j.begin(i)
 	if j.triggers[i](j.situation.State) {
-		verdict.Marks = append(verdict.Marks, search.Mark(i))
+		j.mark(search.Mark(i))
 	}
-	verdict.NodesOnly = verdict.NodesOnly && !j.looked
+	j.verdict.NodesOnly = j.verdict.NodesOnly && !j.looked
 	if j.looked && j.reduced() {
-		verdict.Marks = append(verdict.Marks, needsLetters(len(j.claims)))
-		verdict.Stop = true
+		j.mark(needsLetters(len(j.claims)))
+		j.verdict.Stop = true
 	}
 }
 
-func (j *judge) judgeClaim(verdict *search.Verdict, i int) {
+func (j *judge) judgeClaim(i int) {
 	j.begin(i)
 	violated := false
 	switch c := j.claims[i].Claim.(type) {
@@ -181,24 +183,24 @@ func (j *judge) judgeClaim(verdict *search.Verdict, i int) {
 		violated = j.rules.Exceeded(j.state.slots) == i
 	case monitor.Witness:
 		if c.Goal(j.situation.State) {
-			verdict.Marks = append(verdict.Marks, search.Mark(i))
+			j.mark(search.Mark(i))
 		}
 	case monitor.Response:
 		if !c.Goal(j.situation.State) && !j.startsWithoutDebt(i) {
 			j.seen.restsUnmet[i].Store(true)
 		}
 	}
-	j.finish(verdict, i, violated)
+	j.finish(i, violated)
 }
 
 // stop ends the search because of claim i.
-func (j *judge) stop(verdict *search.Verdict, i int) {
-	verdict.Stop = true
+func (j *judge) stop(i int) {
+	j.verdict.Stop = true
 	if j.mayMissLetters(i) {
-		verdict.Marks = append(verdict.Marks, needsLetters(len(j.claims)))
+		j.mark(needsLetters(len(j.claims)))
 		return
 	}
-	verdict.Marks = append(verdict.Marks, violationOf(i, len(j.claims)))
+	j.mark(violationOf(i, len(j.claims)))
 	j.publishViolation(j.claims[i].Name)
 }
 

@@ -34,7 +34,7 @@ func (a *attempt) changedAtStart() bool {
 // mindsCuts reports whether the verdict on a claim may have to show a run that is cut.
 func (a *attempt) mindsCuts(c monitor.Named) bool {
 	_, isResponse := c.Claim.(monitor.Response)
-	return isResponse || c.Doubt(a.extent()) != monitor.Doubt{}
+	return isResponse || c.Silence() != "" || c.Doubt(a.extent()) != monitor.Doubt{}
 }
 
 // accept gives its verdict to claim i, which nothing within the bound violates. It holds,
@@ -47,6 +47,8 @@ func (a *attempt) accept(i int) {
 		a.leaveUntested(i, doubt.Untested)
 	case doubt.Open:
 		a.leaveOpen(i, a.cut, "counterexample")
+	case a.claims[i].Silence() != "":
+		a.leaveUntested(i, a.claims[i].Silence())
 	default:
 		a.verdicts[i].Verdict = Holds
 	}
@@ -55,11 +57,15 @@ func (a *attempt) accept(i int) {
 // leaveUntested leaves claim i incomplete, since what it is about never happens.
 func (a *attempt) leaveUntested(i int, why string) {
 	v := &a.verdicts[i]
-	v.Reason = fmt.Sprintf("%s, so %s was never put to the test", why, value.Printable(v.Property))
+	v.Reason = untested(value.Printable(v.Property), why)
 	if a.cut != nil {
 		v.CutRun = a.cut.shortest
 		v.Reason += fmt.Sprintf(": the bound cuts %s short, and no counterexample lies within the bound", a.cut)
 	}
+}
+
+func untested(property, why string) string {
+	return fmt.Sprintf("%s, so %s was never put to the test", why, property)
 }
 
 // leaveOpen leaves claim i incomplete, since the bound cuts runs that it is open on. sought

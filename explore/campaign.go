@@ -22,7 +22,7 @@ import (
 
 // fuzz shares the runs out among the members of a family, and stops at the first that fails.
 func (f family) fuzz(ctx context.Context, newScheduler func() random.Scheduler, opts FuzzOptions) (*FuzzResult, error) {
-	sum := &fuzzSum{FuzzResult: FuzzResult{Coverage: newCoverage()}, messages: map[int]int{}, tested: map[claimName]bool{}}
+	sum := &fuzzSum{FuzzResult: FuzzResult{Coverage: newCoverage()}, messages: map[int]int{}, tested: map[claimName]bool{}, silence: map[claimName]string{}}
 	for k, m := range f {
 		q, err := m.ask()
 		if err != nil {
@@ -57,6 +57,7 @@ type fuzzSum struct {
 	messages map[int]int
 	claims   []claimName
 	tested   map[claimName]bool
+	silence  map[claimName]string // see [monitor.Named.Silence]
 }
 
 // A claimName is the same for a claim in each member of a family.
@@ -83,7 +84,10 @@ func (s *fuzzSum) add(q question, tally random.Tally) {
 		if _, known := s.tested[name]; !known {
 			s.claims = append(s.claims, name)
 		}
-		s.tested[name] = s.tested[name] || tally.Tested[i]
+		if tally.Tested[i] && !isWitness {
+			s.silence[name] = c.Silence()
+		}
+		s.tested[name] = s.tested[name] || tally.Tested[i] && s.silence[name] == ""
 	}
 }
 
@@ -231,6 +235,9 @@ func (s *fuzzSum) reportUntested() {
 			r.Reason = cmp.Or(r.Reason, "no run met "+name)
 			onlyBounds = onlyBounds && r.Pruned > 0
 			continue
+		}
+		if s.silence[c] != "" {
+			r.Reason = cmp.Or(r.Reason, untested(name, s.silence[c]))
 		}
 		const format = "no run could be judged for %s: the bound cut %d short, and the step limit %d"
 		r.Reason = cmp.Or(r.Reason, fmt.Sprintf(format, name, r.Pruned, r.CutOff))

@@ -263,3 +263,18 @@ func (r *ticking) avoids(goal func(sight) bool) bool {
 	}
 	return false
 }
+
+// stepsForEver reports whether some run takes steps without end. It strikes out each state whose
+// edges all lead to one that has been struck out, or are ticks that change nothing.
+func (r *ticking) stepsForEver() bool {
+	struck := make([]bool, len(r.states))
+	for progress := true; progress; {
+		progress = false
+		for i := range slices.Backward(r.states) {
+			if !struck[i] && !slices.ContainsFunc(r.edges[i], func(e tickEdge) bool { return !struck[e.to] && (e.to != i || e.step.Node != 0) }) {
+				struck[i], progress = true, true
+			}
+		}
+	}
+	return !struck[0]
+}

@@ -149,6 +149,17 @@ func TestAClaimAboutStepsNeedsAStep(t *testing.T) {
 	}), explore.Violated)
 }
 
+func TestAnObserverThatSeesNoEventProvesNothing(t *testing.T) {
+	sys := racing(func(c *toyContext) { c.Record(new("event")) })
+	counter := properties.Observe(func(n *int, _ model.ID, _ string) { *n++ })
+	p := properties.With(counter, never("seen", func(s wordState) bool { return properties.Observed(s, counter) > 0 }))
+	exact, random := must(explore.Check(t.Context(), sys, explore.Options{}, p)), must(explore.Fuzz(t.Context(), sys, explore.Mix, explore.FuzzOptions{Runs: 10}, p))
+	const want = "no step records an event of type string, so seen was never put to the test"
+	if exact.Verdict != explore.Incomplete || random.Verdict != explore.Incomplete || exact.Reason != want || random.Reason != want {
+		t.Errorf("%s\n%+v", summary(exact), random)
+	}
+}
+
 func TestAnObserverKeepsTheRules(t *testing.T) {
 	sys := racing(func(c *toyContext) { c.Record("event") })
 	reading := func(o properties.Observer[int]) properties.Property[string, string] {

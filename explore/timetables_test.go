@@ -268,7 +268,7 @@ func TestTimedLivenessMissesNoRun(t *testing.T) {
 			rt.Skip("time alone does not make its runs fair")
 		}
 		for state := range cellStates {
-			verdicts[wantLiveness(t.Context(), rt, ref, func(s sight) bool { return s.Nodes[0].State == state })]++
+			verdicts[wantLiveness(t.Context(), rt, ref, state)]++
 		}
 	})
 	if verdicts[explore.Holds] == 0 || verdicts[explore.Violated] == 0 {
@@ -276,9 +276,10 @@ func TestTimedLivenessMissesNoRun(t *testing.T) {
 	}
 }
 
-func wantLiveness(ctx context.Context, t *rapid.T, ref *ticking, goal func(sight) bool) explore.Verdict {
+func wantLiveness(ctx context.Context, t *rapid.T, ref *ticking, state int) explore.Verdict {
 	sys := ref.system(time.Millisecond)
-	p := properties.With(recorders, properties.Eventually("goal", func(s cellState) bool { return goal(sightOf(s)) }))
+	p := properties.Eventually("goal", func(s cellState) bool { return s.Node(1).State == state })
+	goal := func(s sight) bool { return s.Nodes[0].State == state }
 	r := must(explore.Check(ctx, sys, explore.Options{}, p))
 	if ref.avoids(goal) && r.Verdict != explore.Violated {
 		t.Fatalf("time can pass for ever without the goal, yet: %s", summary(r))
@@ -287,4 +288,38 @@ func wantLiveness(ctx context.Context, t *rapid.T, ref *ticking, goal func(sight
 		must(explore.Replay(sys, must(trace.Parse("generated", r.Counterexample.Bytes())), p))
 	}
 	return r.Verdict
+}
+
+// Each message burns fuel, so a state shows how many have been sent.
+func (r *ticking) messages() (fewest, most int) {
+	fewest = none
+	for i, s := range r.states {
+		sent := len(r.Rules)*r.Fuel - s.Nodes[0].Fuel - s.Nodes[1].Fuel - s.Nodes[2].Fuel
+		most = max(most, sent)
+		if r.ends(i) {
+			fewest = min(fewest, sent)
+		}
+	}
+	return fewest, most
+}
+
+func TestTimedCostAgreesWithTicks(t *testing.T) {
+	forTimetables(t, func(rt *rapid.T, ref *ticking) {
+		sys := ref.system(time.Millisecond)
+		fewest, most := ref.messages()
+		c := must(explore.Cost(t.Context(), sys, explore.Options{}, properties.Messages))
+		if c.Cheapest == nil {
+			c.Fewest = none
+		}
+		if c.Fewest != fewest || c.Most != most {
+			rt.Fatalf("messages are %d to %d, want %d to %d", c.Fewest, c.Most, fewest, most)
+		}
+		if r := must(explore.Check(t.Context(), sys, explore.Options{}, properties.CostAtMost[cell, int]("cost", most-1, properties.Messages))); r.Verdict != explore.Violated {
+			rt.Fatalf("the most is %d, and with a limit below that: %s", most, summary(r))
+		}
+		r := must(explore.Check(t.Context(), sys, explore.Options{}, properties.Terminates[cell, int]("ends", nil)))
+		if endless := ref.stepsForEver(); endless != (r.Verdict == explore.Violated) {
+			rt.Fatalf("that some run is endless is %t, yet: %s", endless, summary(r))
+		}
+	})
 }

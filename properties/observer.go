@@ -10,7 +10,7 @@ import (
 // An Observer keeps a value of type V from the events that handlers record. It sees those of all
 // nodes at once and in their real order, which no node can. Properties may read its value, and
 // handlers cannot. The value is part of the state, so keep in it only what the claims need.
-type Observer[V any] struct{ sys *node.System }
+type Observer[V any] struct{ watcher *node.Watcher }
 
 // Observe returns an observer whose value starts as the zero V. It calls note for each event of
 // type E, which must change only that value, and be deterministic as a handler is.
@@ -18,18 +18,19 @@ func Observe[V, E any](note func(v *V, node model.ID, event E)) Observer[V] {
 	if note == nil {
 		return Observer[V]{}
 	}
-	return Observer[V]{node.EraseObserver(note)}
+	return Observer[V]{node.NewWatcher(note)}
 }
 
-// With returns a property that may read an observer with [Observed].
+// With returns a property that may read an observer with [Observed]. It is incomplete if the observer
+// sees no event at all.
 func With[V, N, M any](o Observer[V], p Property[N, M]) Property[N, M] {
-	return Property[N, M](monitor.With(monitor.Property(p), o.sys))
+	return Property[N, M](monitor.With(monitor.Property(p), o.watcher))
 }
 
 // Observed returns the value of an observer in a state. Nothing reached through it may be changed.
 func Observed[V, N, M any](s model.State[N, M], o Observer[V]) V {
 	if observed := host.State(s).View().Observed; observed != nil {
-		if v := observed(host.Observer(o.sys)); v != nil {
+		if v := observed(host.Observer(o.watcher)); v != nil {
 			return *(*V)(v)
 		}
 	}

@@ -8,6 +8,7 @@
 package monitor
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -27,14 +28,14 @@ type Property struct {
 	// Name is what verdicts and traces call the property.
 	Name      string
 	claims    []Claim
-	observers []*node.System
+	observers []*node.Watcher
 }
 
 // New returns a property that holds if all the claims do.
 func New(name string, claims ...Claim) Property { return Property{Name: name, claims: claims} }
 
 // With returns the property with one more observer, which its claims may read.
-func With(p Property, observer *node.System) Property {
+func With(p Property, observer *node.Watcher) Property {
 	p.observers = append(slices.Clone(p.observers), observer)
 	return p
 }
@@ -61,6 +62,14 @@ type Named struct {
 	Subject string
 	// Observers are those of its property. Properties that share one have the same.
 	Observers []*node.Observer
+}
+
+// Silence says what never happens if some observer of the claim has seen no event, and is otherwise "".
+func (c Named) Silence() (words string) {
+	for _, o := range c.Observers {
+		words = cmp.Or(o.Silence(), words)
+	}
+	return words
 }
 
 // MindsFairness reports whether the claim depends on which steps are due, and so on where
@@ -94,7 +103,7 @@ func (p Property) IsWitness() bool {
 // Flatten returns the claims of some properties, or what is wrong with one.
 func Flatten(props ...Property) (Claims, error) {
 	var all Claims
-	made := map[*node.System]*node.Observer{}
+	made := map[*node.Watcher]*node.Observer{}
 	for _, p := range props {
 		if strings.TrimSpace(p.Name) == "" || p.Name == Panic {
 			return nil, fmt.Errorf("a property cannot be named %q", p.Name)
@@ -121,18 +130,18 @@ func Flatten(props ...Property) (Claims, error) {
 }
 
 // makeObservers returns those of the property, and adds to made the ones that are new.
-func (p Property) makeObservers(made map[*node.System]*node.Observer, subject string) (observers []*node.Observer, err error) {
-	for _, sys := range p.observers {
-		if sys == nil {
+func (p Property) makeObservers(made map[*node.Watcher]*node.Observer, subject string) (observers []*node.Observer, err error) {
+	for _, w := range p.observers {
+		if w == nil {
 			return nil, fmt.Errorf("%s: %w", subject, errNoFunction)
 		}
-		if made[sys] == nil {
-			made[sys], err = node.NewObserver(sys, subject)
+		if made[w] == nil {
+			made[w], err = node.NewObserver(w, subject)
 		}
 		if err != nil {
 			return nil, err
 		}
-		observers = append(observers, made[sys])
+		observers = append(observers, made[w])
 	}
 	return observers, nil
 }

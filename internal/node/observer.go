@@ -6,6 +6,7 @@ import (
 	"reflect"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"unsafe"
 
 	"github.com/canvassmc/canvass/internal/host"
@@ -20,13 +21,25 @@ import (
 // recordType is that of the message in a record's envelope.
 var recordType = reflect.TypeFor[any]()
 
-// EraseObserver returns the system of an observer that sees the events of type E.
-func EraseObserver[V, E any](note func(v *V, node model.ID, event E)) *System {
-	return Erase(model.System[V, any]{Nodes: 1, Receive: func(_ *model.Context[any], v *V, from model.ID, m any) {
-		if event, ok := m.(E); ok {
-			note(v, from, event)
-		}
-	}})
+// A Watcher is an observer as a user has described it, which many searches may share.
+type Watcher struct {
+	// Silence says in words that it has seen no event.
+	Silence string
+
+	sys   *System
+	heeds func(event any) bool
+}
+
+// NewWatcher returns one that sees the events of type E.
+func NewWatcher[V, E any](note func(v *V, node model.ID, event E)) *Watcher {
+	return &Watcher{
+		Silence: fmt.Sprintf("no step records an event of type %v", reflect.TypeFor[E]()),
+		sys:     Erase(model.System[V, any]{Nodes: 1, Receive: func(_ *model.Context[any], v *V, from model.ID, m any) { note(v, from, m.(E)) }}),
+		heeds: func(event any) bool {
+			_, ok := event.(E)
+			return ok
+		},
+	}
 }
 
 func (c *call) Record(event any) {
@@ -70,17 +83,19 @@ type Observer struct {
 	Subject string // how errors refer to it
 	Initial *Local
 
+	watcher *Watcher
+	heard   *atomic.Bool // it or a fork has seen an event
 	machine *Machine
 	audits  int // how many records have been audited
 }
 
-// NewObserver returns the observer that [EraseObserver] has made a system of.
-func NewObserver(sys *System, subject string) (*Observer, error) {
-	m, err := NewMachine(new(*sys))
+// NewObserver returns the observer of a watcher, for one search.
+func NewObserver(w *Watcher, subject string) (*Observer, error) {
+	m, err := NewMachine(new(*w.sys))
 	if err != nil {
 		return nil, err
 	}
-	o := &Observer{ID: host.Observer(sys), Subject: subject, Initial: new(Local), machine: m}
+	o := &Observer{ID: host.Observer(w), Subject: subject, Initial: new(Local), watcher: w, heard: new(atomic.Bool), machine: m}
 	var start Outcome
 	m.Start(o.Initial, 1, &start)
 	return o, o.blame(start.Err)
@@ -88,13 +103,25 @@ func NewObserver(sys *System, subject string) (*Observer, error) {
 
 // Fork returns the same observer, for another goroutine.
 func (o *Observer) Fork() *Observer {
-	return &Observer{ID: o.ID, Subject: o.Subject, Initial: o.Initial, machine: o.machine.Fork()}
+	return &Observer{ID: o.ID, Subject: o.Subject, Initial: o.Initial, watcher: o.watcher, heard: o.heard, machine: o.machine.Fork()}
+}
+
+// Silence returns words that say so if it has seen no event, and otherwise "".
+func (o *Observer) Silence() string {
+	if o.heard.Load() {
+		return ""
+	}
+	return o.watcher.Silence
 }
 
 // See returns the value after some records. Its error is never a panic of the protocol's.
 func (o *Observer) See(l *Local, records []*Envelope) (*Local, error) {
 	const audited, repeats = 64, 16
 	for _, record := range records {
+		if !o.watcher.heeds(Recorded(record)) {
+			continue
+		}
+		o.heard.Store(true)
 		e := Event{Kind: model.Deliver, Node: 1, Envelope: record}
 		outcomes := o.machine.Outcomes(l, e)
 		err := outcomes[0].Err

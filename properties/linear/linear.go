@@ -12,6 +12,7 @@ import (
 	"github.com/anishathalye/porcupine"
 
 	"github.com/canvassmc/canvass/internal/monitor"
+	"github.com/canvassmc/canvass/internal/node"
 	"github.com/canvassmc/canvass/model"
 	"github.com/canvassmc/canvass/properties"
 )
@@ -31,7 +32,8 @@ func Call[M any](c *model.Context[M], input any) { c.Record(call{input}) }
 // Return records that the node's operation has returned. It is an error if it has none.
 func Return[M any](c *model.Context[M], output any) { c.Record(returns{output}) }
 
-// Property claims that the calls and returns of every run are linearizable by a model.
+// Property claims that the calls and returns of every run are linearizable by a model. It is
+// incomplete if no operation ever returns.
 //
 // An operation can take effect before it returns, or without ever returning, and the model needs an
 // output to say what the effect is. So outputs must list what an operation that changes the model's
@@ -46,13 +48,17 @@ func Property[N, M any](name string, m porcupine.Model, outputs ...any) properti
 	}
 	spec := specification{m, outputs}
 	observer := properties.Observe(spec.note)
-	return properties.With(observer, properties.Always(name, func(s model.State[N, M]) error {
+	claim := properties.With(observer, properties.Always(name, func(s model.State[N, M]) error {
 		h := properties.Observed(s, observer)
 		if h.Failure == "" {
 			return nil
 		}
 		return &monitor.Blame{Reason: h.Failure, Nodes: []model.ID{h.Blamed}, Explain: spec.recount}
 	}))
+	// Only a return puts the claim to the test.
+	anyReturn := node.NewWatcher(func(*struct{}, model.ID, returns) {})
+	anyReturn.Silence = "no operation returns"
+	return properties.Property[N, M](monitor.With(monitor.Property(claim), anyReturn))
 }
 
 // recount lists the last operations of a run that concern the object which the last return does.

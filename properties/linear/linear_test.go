@@ -157,6 +157,13 @@ func TestMisuseIsAnErrorWithItsRun(t *testing.T) {
 	}
 }
 
+func TestCallsAloneProveNothing(t *testing.T) {
+	result, err := explore.Check(t.Context(), playing(turn{1, write, nil}), explore.Options{}, linear.Property[int, int]("linearizable", registers))
+	if err != nil || result.Verdict != explore.Incomplete || !strings.Contains(result.Reason, "no operation returns") {
+		t.Errorf("%+v, %v", result, err)
+	}
+}
+
 func TestAnEndlessClientHasFewStates(t *testing.T) {
 	sys := model.System[int, int]{Nodes: 2, Actions: []model.Action[int, int]{{
 		Name: "write",

@@ -27,12 +27,13 @@ type report struct {
 	Coverage  map[string]int `json:"coverage,omitzero"`
 	Uncovered []string       `json:"uncovered,omitzero"`
 
-	Reductions  []string `json:"reductions,omitzero"`
-	States      *int     `json:"states,omitzero"`
-	Transitions *int     `json:"transitions,omitzero"`
-	Depth       *int     `json:"depth,omitzero"`
-	Reduced     *bool    `json:"reduced,omitzero"`
-	Cut         int      `json:"cut,omitzero"`
+	Reductions  []string          `json:"reductions,omitzero"`
+	Unused      map[string]string `json:"unused,omitempty"`
+	States      *int              `json:"states,omitzero"`
+	Transitions *int              `json:"transitions,omitzero"`
+	Depth       *int              `json:"depth,omitzero"`
+	Reduced     *bool             `json:"reduced,omitzero"`
+	Cut         int               `json:"cut,omitzero"`
 
 	Seed       *uint64 `json:"seed,omitzero"`
 	Runs       *int    `json:"runs,omitzero"`
@@ -69,6 +70,7 @@ func searchReport(m instance, s *explore.Result) *report {
 	r.Depth = &s.Depth
 	r.Reduced = &s.Reduced
 	r.Reductions = append([]string{}, s.Reductions...)
+	r.Unused = s.Unused
 	r.cover(s.Coverage, s.Members)
 	r.Cut = s.Cut
 	r.Assumes = s.Assumes
@@ -78,7 +80,7 @@ func searchReport(m instance, s *explore.Result) *report {
 
 func (a *app) printJSON(v any) error { return json.NewEncoder(a.out).Encode(v) }
 
-var reductionPhrases = map[string]string{"dead-letters": "dead letters dropped", "loss": "losses put off"}
+var reductionPhrases = map[string]string{"dead-letters": "dead letters dropped", "loss": "losses put off", "partial-order": "partial order", "symmetry": "symmetry"}
 
 // systems returns the start of a list of counts, if they add up several members of a family.
 func systems(members int) string {

@@ -2,6 +2,7 @@ package explore
 
 import (
 	"cmp"
+	"errors"
 	"slices"
 
 	"github.com/canvassmc/canvass/internal/audit"
@@ -15,6 +16,7 @@ import (
 	"github.com/canvassmc/canvass/internal/search"
 	"github.com/canvassmc/canvass/internal/sim"
 	"github.com/canvassmc/canvass/internal/store"
+	"github.com/canvassmc/canvass/internal/symmetry"
 )
 
 // An attempt is one search, from the initial state.
@@ -23,10 +25,16 @@ type attempt struct {
 	memory *store.Memory // holds what no later attempt needs
 
 	// Each of these is built on the one before, and the first on the checker's rules.
-	dead    *reduce.DeadLetters // or nil, with no reduction
-	memo    *memo.Memo
-	space   *search.Space
-	breadth *search.Breadth
+	dead     *reduce.DeadLetters // or nil
+	symmetry *symmetry.Symmetry  // or nil
+	memo     *memo.Memo
+	space    *search.Space // of this round, in memory of its own
+	breadth  *search.Breadth
+
+	using reduction
+	steering
+	mayRunErrands bool
+	improvable    bool // the counterexample is from a partial order
 
 	seen    *observations
 	audited bool     // the second opinion has been taken in full
@@ -46,13 +54,25 @@ func (c *checker) newAttempt() *attempt {
 	return &attempt{
 		checker:   c,
 		memory:    memory,
-		seen:      newObservations(c.claims, memory),
-		result:    &Result{Reduced: c.reduced(), Reductions: c.reductions(), Members: 1, Assumes: c.assumptions()},
+		seen:      newObservations(c.claims, c.machine.System().Nodes, memory),
+		result:    &Result{Members: 1, Assumes: c.assumptions()},
 		verdicts:  c.undecided(),
 		decided:   make([]bool, len(c.claims)),
 		triggered: make([]bool, len(c.claims)),
 		met:       make([]bool, len(c.claims)),
 	}
+}
+
+func (a *attempt) close() {
+	a.closeSpace()
+	a.memory.Close()
+}
+
+func (a *attempt) closeSpace() {
+	if a.space != nil {
+		a.space.Memory.Close()
+	}
+	a.space, a.breadth = nil, nil
 }
 
 func (a *attempt) nodes() int { return a.machine.System().Nodes }
@@ -66,10 +86,11 @@ func (a *attempt) explore() error {
 	if err := a.build(); err != nil {
 		return err
 	}
-	stopped, err := a.levels()
+	stopped, err := a.rounds()
 	err = a.watch.Cause(err)
-	a.breadth.Close()
 	switch {
+	case errors.Is(err, errRefuted):
+		return nil
 	case stopped && (err == nil || a.stoppedBy(err) != ""):
 		return a.refuteAndAudit()
 	case err == nil || capped(err):
@@ -106,34 +127,98 @@ func (a *attempt) build() (err error) {
 			return err
 		}
 	}
-	a.rules.Restart()
-	var rules reduce.Source = a.rules
-	if a.headLosses {
-		rules = reduce.LoseOnlyHeads(rules, func(id uint32) bool { return a.rules.LosesBehind(id) && !a.hasCost(a.rules.Event(id)) })
+	if err := a.guessClasses(); err != nil {
+		return err
 	}
-	if a.deadLetters {
+	a.rules.Restart()
+	a.using = a.usable()
+	rules, err := a.reduceRules()
+	if err != nil {
+		return err
+	}
+	a.memo, err = memo.New(rules, func(letter uint32) int { return int(a.rules.Letter(letter).To - 1) }, a.wide, a.memory)
+	if err != nil || !a.using.has(partialOrder) {
+		return err
+	}
+	a.forecast = reduce.NewForecast(a.memo, func(letter uint32) int { return int(a.rules.Letter(letter).From - 1) })
+	a.watched = make([][]bool, len(a.claims))
+	for i, c := range a.claims {
+		if a.readsStates(i) && lensOf(c) == nil {
+			a.watched[i] = make([]bool, a.nodes())
+		}
+	}
+	return nil
+}
+
+// reduceRules wraps the learned rules in the reductions that work on cells.
+func (a *attempt) reduceRules() (_ lts.Rules, err error) {
+	var rules reduce.Source = a.rules
+	if a.using.has(fewerLosses) {
+		rules = reduce.LeaveOutLosses(rules, a.isNeedlessLoss)
+	}
+	if a.using.has(deadLetters) {
 		a.dead = reduce.DropDeadLetters(rules, a.letterMatters, a.memory)
 		rules = a.dead
 	}
-	a.memo, err = memo.New(rules, func(letter uint32) int { return int(a.rules.Letter(letter).To - 1) }, a.wide, a.memory)
+	if !a.using.has(symmetric) {
+		return rules, nil
+	}
+	a.symmetry, err = symmetry.New(rules, a.rules, a.guess.Classes, a.memory)
+	if err == nil && a.dead != nil {
+		a.dead.Buried = a.symmetry.NoteDead
+	}
+	return a.symmetry, err
+}
+
+func (a *attempt) isNeedlessLoss(id uint32) bool {
+	if a.machine.System().Network.Unordered {
+		return a.rules.Loses(id)
+	}
+	return a.rules.LosesBehind(id) && !a.hasCost(a.rules.Event(id))
+}
+
+// beginRound starts a search over the tables as they are.
+func (a *attempt) beginRound() (err error) {
+	a.closeSpace()
+	a.round++
+	a.using &= a.usable()
+	if a.errand.with&^a.using != 0 || a.errand.with != 0 && !a.hasOpenClaims() {
+		return errUseless
+	}
+	clear(a.met)
+	clear(a.triggered)
+	a.takeSettled()
+	a.reportReductions()
+	cfg := a.searchConfig()
+	a.space, err = search.New(cfg)
+	if err != nil {
+		cfg.Memory.Close()
+		return err
+	}
+	breadth, err := a.space.Breadth()
 	if err != nil {
 		return err
 	}
-	a.space, err = search.New(a.searchConfig())
-	if err != nil {
-		return err
+	breadth.MaxStates, breadth.MaxDepth = a.MaxStates, a.MaxDepth
+	breadth.Prelude = len(a.memo.Shape().Starters)
+	a.breadth = breadth
+	return nil
+}
+
+func (c *checker) hasOpenClaims() bool { return slices.Contains(c.settled, nil) }
+
+// takeSettled gives their verdicts to the claims that other searches have decided.
+func (a *attempt) takeSettled() {
+	for i, finding := range a.settled {
+		if finding != nil {
+			a.verdicts[i], a.decided[i] = *finding, true
+		}
 	}
-	a.breadth, err = a.space.Breadth()
-	if err == nil {
-		a.breadth.MaxStates, a.breadth.MaxDepth = a.MaxStates, a.MaxDepth
-		a.breadth.Prelude = len(a.memo.Shape().Starters)
-	}
-	return err
 }
 
 func (a *attempt) searchConfig() search.Config {
 	cfg := search.Config{
-		System: a.memo, Watch: a.watch, Memory: a.memory, Workers: a.Workers,
+		System: a.memo, Watch: a.watch, Memory: a.watch.Memory.Scope(), Workers: a.Workers,
 		NewJudge: func() search.Judge { return a.newJudge() },
 		Bounded:  a.machine.System().BoundState != nil,
 		Busy:     lts.Forced,
@@ -145,6 +230,12 @@ func (a *attempt) searchConfig() search.Config {
 	}
 	if a.tags.Follow {
 		cfg.Urgent = func(state []uint32) bool { return a.rules.Exceeded(state) >= 0 }
+	}
+	if a.using.has(partialOrder) {
+		cfg.NewChooser = a.choosers(cfg.Busy)
+	}
+	if a.symmetry != nil {
+		cfg.NewRepresenter = func() lts.Representer { return a.symmetry.NewRepresenter(a.memo) }
 	}
 	return cfg
 }
@@ -167,21 +258,17 @@ func (a *attempt) hasCost(e node.Event) bool {
 // levels runs the search, and between levels checks the shortcuts that it takes.
 // What is known between levels does not depend on the workers.
 func (a *attempt) levels() (stopped bool, err error) {
-	b, witnesses := a.breadth, monitor.Indexes[monitor.Witness](a.claims)
-	proof := chainProof{used: -1}
+	b, proof := a.breadth, chainProof{used: -1}
 	for {
-		for _, i := range witnesses {
-			a.met[i] = a.met[i] || a.start.Monitors[i].Tested() || b.Sighting(search.Mark(i)) != nil
-		}
-		for _, i := range monitor.Indexes[monitor.Response](a.claims) {
-			a.triggered[i] = a.start.Monitors[i].(*monitor.Debtor).Triggered || b.Sighting(search.Mark(i)) != nil
-		}
+		a.noteSightings()
 		last := capped(err) || b.Done() || b.Depth > 0 && a.allMet()
 		if a.mustFollowChains(&proof, last) {
-			a.tags.Follow = true
-			return false, errAgain
+			return false, a.followChains()
 		}
-		if last {
+		if !b.Done() && !a.allMet() {
+			err = cmp.Or(a.runErrands(capped(err)), err)
+		}
+		if last || err != nil {
 			return false, err
 		}
 		stopped, err = b.Level()
@@ -191,10 +278,48 @@ func (a *attempt) levels() (stopped bool, err error) {
 		if stopped || err != nil && !capped(err) {
 			return stopped, err
 		}
-		if a.dead != nil && len(a.dead.Refuted()) > 0 {
-			return false, a.revive(a.dead.Refuted())
+		if err := a.checkReductions(capped(err)); err != nil {
+			return false, err
 		}
 	}
+}
+
+// noteSightings takes in the witnesses and the triggers that the finished levels have met.
+func (a *attempt) noteSightings() {
+	for _, i := range monitor.Indexes[monitor.Witness](a.claims) {
+		a.met[i] = a.met[i] || a.start.Monitors[i].Tested() || a.breadth.Sighting(search.Mark(i)) != nil
+	}
+	for _, i := range monitor.Indexes[monitor.Response](a.claims) {
+		a.triggered[i] = a.triggered[i] || a.start.Monitors[i].(*monitor.Debtor).Triggered || a.breadth.Sighting(search.Mark(i)) != nil
+	}
+}
+
+// checkReductions returns an error if what a level has learned belies some reduction.
+func (a *attempt) checkReductions(capped bool) error {
+	if a.symmetry != nil {
+		a.symmetry.Tidy()
+	}
+	if a.symmetry != nil && a.dead != nil {
+		if err := a.symmetry.CheckDead(a.dead.Assume); err != nil {
+			return err
+		}
+	}
+	if a.dead != nil && len(a.dead.Refuted()) > 0 {
+		return a.revive(a.dead.Refuted())
+	}
+	if a.using.has(partialOrder) && !capped {
+		return a.steer()
+	}
+	return nil
+}
+
+// followChains starts again, with a search that follows them.
+func (a *attempt) followChains() error {
+	for _, i := range open[monitor.Chain](a) {
+		a.refuse(i, partialOrder|symmetric, "needs a search that follows each chain")
+		a.tags.Follow = a.tags.Follow || a.settled[i] == nil
+	}
+	return errAgain
 }
 
 // count copies the counts of the search to the result.
@@ -202,13 +327,23 @@ func (a *attempt) count(stopped bool) {
 	r, counts := a.result, a.breadth.Proper()
 	r.States, r.Transitions = counts.States, counts.Transitions
 	r.Depth, r.Cut = counts.Depth, counts.Cut
+	if a.partial() && !slices.Contains(r.Reductions, reductionNames[partialOrder]) {
+		a.reportReductions()
+	}
 	if !stopped {
 		a.publish()
 	}
 }
 
-// allMet reports whether the only claims are witnesses, and all are met.
-func (a *attempt) allMet() bool { return len(a.claims) > 0 && !slices.Contains(a.met, false) }
+// allMet reports whether the only open claims are witnesses, and all are met.
+func (a *attempt) allMet() bool {
+	for i := range a.claims {
+		if !a.met[i] && a.settled[i] == nil {
+			return false
+		}
+	}
+	return len(a.claims) > 0
+}
 
 // A chainProof says when the chains were last proved short: for how many used transitions,
 // and after how many states.
@@ -218,7 +353,7 @@ type chainProof struct{ used, states int }
 // It reads every transition, so it waits until the search has done as much work again.
 func (a *attempt) mustFollowChains(proof *chainProof, last bool) bool {
 	used, states := len(a.rules.Used()), a.breadth.States
-	if a.tags.Follow || used == proof.used || !last && states-proof.states < used {
+	if a.tags.Follow || len(open[monitor.Chain](a)) == 0 || used == proof.used || !last && states-proof.states < used {
 		return false
 	}
 	*proof = chainProof{used, states}
@@ -238,32 +373,40 @@ func (a *attempt) refuteAndAudit() error {
 }
 
 func (a *attempt) refuteSighting() error {
-	if sighting := a.breadth.Sighting(observerFails(len(a.claims))); sighting != nil {
-		return a.withRun(a.observerFailure(a.space.Slots(sighting)), sighting)
+	claims := len(a.claims)
+	seen := func(mark search.Mark) bool { return a.breadth.Sighting(mark) != nil }
+	if mark := observerFails(claims); seen(mark) {
+		return a.withRun(a.observerFailure(a.space.Slots(a.breadth.Sighting(mark))), mark)
 	}
-	if sighting := a.breadth.Sighting(search.FailedGuard); sighting != nil {
-		return a.refuteAt(sighting, Panic, nil)
+	if seen(search.FailedGuard) {
+		return a.refuteAt(search.FailedGuard, Panic, nil)
 	}
 	for i, c := range a.claims {
-		if sighting := a.breadth.Sighting(violationOf(i, len(a.claims))); sighting != nil {
-			return a.refuteAt(sighting, c.Name, a.claims[i:i+1])
+		if seen(violationOf(i, claims)) {
+			return a.refuteAt(violationOf(i, claims), c.Name, a.claims[i:i+1])
 		}
 	}
-	if a.breadth.Sighting(needsLetters(len(a.claims))) != nil {
-		return a.unreduced()
+	for i := range a.claims {
+		if seen(needsLetters(i, claims)) {
+			a.refuse(i, everyReduction, "reads the messages in flight")
+			return errAgain
+		}
+		if seen(tooManyImages(i, claims)) {
+			a.refuse(i, symmetric, "would have to be asked about too many orders of the nodes; AtMostOne, Agree and EveryPair would not")
+			return errAgain
+		}
 	}
-	sighting := a.breadth.Sighting(search.FailedStep)
-	if err := a.rules.Failure(sighting.Via); !node.IsPanic(err) {
-		return a.withRun(err, sighting)
+	if err := a.rules.Failure(a.breadth.Sighting(search.FailedStep).Via); !node.IsPanic(err) {
+		return a.withRun(err, search.FailedStep)
 	}
-	return a.refuteAt(sighting, Panic, nil)
+	return a.refuteAt(search.FailedStep, Panic, nil)
 }
 
-func (a *attempt) refuteAt(sighting *search.Sighting, name string, claims monitor.Claims) error {
+func (a *attempt) refuteAt(mark search.Mark, name string, claims monitor.Claims) error {
 	a.result.Property = name
 	a.publish()
 	return a.watch.Leniently(func() error {
-		runs, err := a.space.Runs(sighting)
+		runs, err := a.runsTo(mark)
 		if err != nil {
 			return err
 		}

@@ -131,6 +131,9 @@ func (a *attempt) secondOpinion() error {
 	if a.machine.MayHide() {
 		session.Work += 8192 // what is hidden can take many steps to matter
 	}
+	if !a.breadth.Done() && a.partial() {
+		session.Follow = nil // it has not learned all the steps near the start
+	}
 	if !a.breadth.Done() {
 		session.Longest = a.breadth.Depth
 		if session.Longest == 0 {
@@ -184,7 +187,7 @@ func (f *follower) follow(w *sim.World, effect *sim.Effect) error {
 // isReducedLoss reports whether an event is a loss that a reduction may leave out, and that
 // leaves a mark on the state.
 func (f *follower) isReducedLoss(e node.Event) bool {
-	return e.Kind == model.Lose && f.reduced() && (e.Action > 0 || f.machine.System().Losses > 0)
+	return e.Kind == model.Lose && f.reduced() && (e.Action > 0 || f.machine.System().Losses > 0 || f.using.has(fewerLosses&^f.lossesPutOff()))
 }
 
 // checkStep returns an error unless the search has learned a step, if there is one.
@@ -213,8 +216,31 @@ func (f *follower) locate(w *sim.World) (visited bool, err error) {
 	}
 	f.state, err = f.memo.Number(state)
 	// Until the search is done, it may have dropped a letter that it would soon find alive.
-	inexact := f.strayed || f.dead != nil && (!f.dead.Exact() || !f.breadth.Done())
-	return inexact || err == nil && f.space.Visited(f.state), err
+	inexact := f.strayed || f.partial() || f.dead != nil && (!f.dead.Exact() || !f.breadth.Done())
+	switch {
+	case inexact || err != nil:
+		return true, err
+	case f.symmetry != nil:
+		return f.isRepresented(state)
+	}
+	return f.space.Visited(f.state), nil
+}
+
+// isRepresented reports whether the search has visited an image of f.state, which has the given
+// cells. It also returns true if there is no telling.
+func (f *follower) isRepresented(state lts.Start) (bool, error) {
+	for node, cell := range state.Cells {
+		if !f.symmetry.Covers(node, cell) {
+			return false, nil
+		}
+	}
+	// A letter that is never next in line may be dead at one node, and be kept at its like.
+	if unlike := f.dead != nil && f.symmetry.CheckDead(f.dead.Assume) != nil; unlike {
+		return true, nil
+	}
+	r, image := f.symmetry.NewRepresenter(f.memo), slices.Clone(f.state)
+	_, err := r.Represent(image)
+	return err == nil && (f.space.Visited(image) || !r.IsOnly(image)), err
 }
 
 func (f *follower) ignoredField(a, b *node.Local) string {
@@ -236,7 +262,7 @@ func (a *attempt) contradiction() error {
 		_, isWitness := c.Claim.(monitor.Witness)
 		holds := !slices.ContainsFunc(a.verdicts, func(f Finding) bool { return f.Property == c.Name && f.Verdict != Holds })
 		switch {
-		case isWitness && a.opinion.Tested[i] && !a.met[i] && a.breadth.Done():
+		case isWitness && a.opinion.Tested[i] && !a.met[i] && a.settled[i] == nil && a.breadth.Done() && !a.partial():
 			return fmt.Errorf("a run in place meets %s, and no run of the search does: its goal depends on %s", c.Subject, audit.Outside)
 		case holds && a.opinion.Violated[c.Name]:
 			return fmt.Errorf("a run in place violates %s, and no run of the search does: it, or a guard, depends on %s", c.Subject, audit.Outside)

@@ -178,7 +178,7 @@ func TestTheMemoryCapCountsOnlyItsOwnSearch(t *testing.T) {
 func TestAFiniteModelIsNotCalledEndless(t *testing.T) {
 	sys := grid(2, 1000)
 	sys.Init, sys.Receive = sending(strings.Fields(strings.Repeat("m ", 40))...), func(c *toyContext, _ *toy, _ model.ID, _ string) { c.Defer() }
-	r := must(explore.Check(t.Context(), sys, explore.Options{MaxStates: 50_000}))
+	r := must(explore.Check(t.Context(), sys, explore.Options{MaxStates: 50_000, NoReduce: true}))
 	if r.Verdict != explore.Incomplete || strings.Contains(r.Reason, "endless") || strings.Contains(r.Reason, "link") {
 		t.Error(summary(r))
 	}

@@ -1,7 +1,6 @@
 package explore
 
 import (
-	"cmp"
 	"context"
 
 	"github.com/canvassmc/canvass/model"
@@ -64,9 +63,12 @@ type Result struct {
 	// Cut counts the steps from those states that were not taken, for the bound.
 	Cut int
 	// Reduced says that some reduction has lowered those counts, and Reductions names
-	// them: "dead-letters" and "loss".
+	// them: "dead-letters", "loss", "partial-order" and "symmetry". If some properties
+	// have had a search with more reductions, the counts are not of that one.
 	Reduced    bool
 	Reductions []string
+	// Unused says of each other reduction, by its name, why it is off.
+	Unused map[string]string
 	// Coverage is what the search has seen happen, as far as it got.
 	Coverage Coverage
 
@@ -81,21 +83,15 @@ func Check[N, M any](ctx context.Context, sys model.System[N, M], opts Options, 
 }
 
 func (q question) check(ctx context.Context, opts Options) (*Result, error) {
-	result, err := q.run(ctx, opts, (*attempt).check)
-	if err != nil || result.Counterexample == nil || result.Shortest || !result.Reduced || ctx.Err() != nil {
-		return result, err
+	var partial bool
+	result, err := q.run(ctx, opts, func(a *attempt) error {
+		defer func() { partial = a.improvable }()
+		return a.check()
+	})
+	if err == nil && result.Counterexample != nil && !result.Shortest && (result.Reduced || partial) && ctx.Err() == nil {
+		q.shorten(ctx, opts, result, partial)
 	}
-	// Dead letters had to be put back into the run, so another may be shorter. That
-	// is worth a moment, but not a long search.
-	const moment = 2_000_000
-	opts.NoReduce = true
-	opts.MaxStates = min(cmp.Or(opts.MaxStates, moment), moment)
-	q.claims = q.claims.Called(result.Property)
-	plain, err := q.run(ctx, opts, (*attempt).check)
-	if err == nil && plain.Property == result.Property && plain.Shortest {
-		result.Counterexample, result.Shortest = plain.Counterexample, true
-	}
-	return result, nil
+	return result, err
 }
 
 // Costs are the least and the most that a run can cost. They are set only if the

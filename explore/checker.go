@@ -8,13 +8,13 @@ import (
 	"sync"
 
 	"github.com/canvassmc/canvass/internal/audit"
-	"github.com/canvassmc/canvass/internal/env"
 	"github.com/canvassmc/canvass/internal/learn"
 	"github.com/canvassmc/canvass/internal/limit"
 	"github.com/canvassmc/canvass/internal/lts"
 	"github.com/canvassmc/canvass/internal/search"
 	"github.com/canvassmc/canvass/internal/sim"
 	"github.com/canvassmc/canvass/internal/store"
+	"github.com/canvassmc/canvass/internal/symmetry"
 )
 
 // A checker makes attempts at an exhaustive search. Each takes the shortcuts that have not
@@ -30,11 +30,18 @@ type checker struct {
 	rules   *learn.Rules
 
 	// The shortcuts:
-	deadLetters bool            // are dropped
-	headLosses  bool            // a FIFO link loses only its first message
+	off         objections      // to reductions, for the whole system
+	refused     []objections    // by each claim
 	alive       map[string]bool // the keys of the messages that were wrongly taken for dead
 	refutations int
-	wide        bool // cells need more bits than usual
+	guess       *symmetry.Guess // or nil, until one is wanted
+	guesses     int             // that were wrong
+	wide        bool            // cells need more bits than usual
+
+	// settled has the verdicts that earlier attempts or errands have given, by claim.
+	settled     []*Finding
+	useless     reduction // there is no more to be had from errands with these
+	nextErrands int       // the states at which they are next due
 
 	// What is known so far, for when the search is stuck and has to be left behind.
 	mu        sync.Mutex
@@ -71,12 +78,11 @@ func (q question) newChecker(ctx context.Context, opts Options) (c *checker, err
 	if err != nil {
 		return nil, err
 	}
-	sys := q.machine.System()
-	c = &checker{question: q, Options: opts, alive: map[string]bool{}}
-	if links := env.New(sys); !opts.NoReduce && opts.MaxDepth == 0 && sys.BoundState == nil && sys.Clocks.Delay == 0 {
-		c.deadLetters = !links.Duplicates()
-		c.headLosses = links.LoseBehind()
+	c = &checker{
+		question: q, Options: opts, alive: map[string]bool{},
+		off: objections{}, refused: make([]objections, len(q.claims)), settled: make([]*Finding, len(q.claims)),
 	}
+	c.ruleOut()
 	c.watch = &limit.Watch{Context: ctx, Memory: store.NewMemory(opts.MaxMemory)}
 	if opts.Progress != nil {
 		c.watch.Report = func(phase string, states int) { opts.Progress(Progress{phase, states, c.watch.Memory.Used()}) }
@@ -97,48 +103,17 @@ func (c *checker) attempts(work func(*attempt) error) (*Result, error) {
 
 func (c *checker) attempt(work func(*attempt) error) (*Result, error) {
 	a := c.newAttempt()
-	defer a.memory.Close()
+	defer a.close()
 	a.publish()
 	err := c.watch.Cause(work(a))
 	if errors.Is(err, lts.ErrNarrow) && !c.wide && a.result.Property == "" {
 		c.wide = true
 		return nil, errAgain
 	}
+	if conflict, ok := errors.AsType[*symmetry.Conflict](err); ok {
+		err = c.watch.Cause(a.guessAgain(conflict))
+	}
 	return a.conclude(err)
-}
-
-// reduced reports whether any reduction is in force. Each changes what is in flight.
-func (c *checker) reduced() bool { return c.deadLetters || c.headLosses }
-
-// reductions returns the names of those in force.
-func (c *checker) reductions() (names []string) {
-	if c.deadLetters {
-		names = append(names, "dead-letters")
-	}
-	if c.headLosses {
-		names = append(names, "loss")
-	}
-	return names
-}
-
-// unreduced starts again with no reduction.
-func (c *checker) unreduced() error {
-	c.deadLetters = false
-	c.headLosses = false
-	return errAgain
-}
-
-// revive starts again with some letters no longer taken for dead.
-func (c *checker) revive(letters []uint32) error {
-	const patience = 12
-	c.refutations++
-	if c.refutations > patience {
-		c.deadLetters = false
-	}
-	for _, letter := range letters {
-		c.alive[c.rules.Letter(letter).Key] = true
-	}
-	return errAgain
 }
 
 // capped reports whether err is a cap on states or depth, which leaves the finished

@@ -16,11 +16,12 @@ import (
 // check decides the claims about states by the search, and then those about whole
 // runs, each by the cheapest means that will do.
 func (a *attempt) check() error {
+	a.mayRunErrands = a.errand == errand{}
 	err := a.explore()
 	if capped(err) && a.audited {
 		return cmp.Or(a.showSightings(), err)
 	}
-	phases := []func() error{a.showSightings, a.decideStates, a.decideBudgets, a.decideFinite, a.decideOnGraph, a.decideUnmet}
+	phases := []func() error{a.showSightings, a.decideStates, a.decideBudgets, a.decideFinite, a.retryRest, a.decideOnGraph, a.decideUnmet}
 	for i := 0; i < len(phases) && err == nil && a.result.Property == ""; i++ {
 		err = phases[i]()
 	}
@@ -35,31 +36,31 @@ func open[K monitor.Claim](a *attempt) []int {
 // showSightings finds a run for each witness that has been met, and one that the bound
 // cuts short.
 func (a *attempt) showSightings() error {
-	var sightings []*search.Sighting
+	var marks []search.Mark
 	var uses []func(*graph.Lasso) error
-	for _, i := range monitor.Indexes[monitor.Witness](a.claims) {
+	for _, i := range open[monitor.Witness](a) {
 		if a.start.Monitors[i].Tested() {
 			if err := a.witness(i, &graph.Lasso{}); err != nil {
 				return err
 			}
 		} else if a.met[i] {
-			sightings = append(sightings, a.breadth.Sighting(search.Mark(i)))
+			marks = append(marks, search.Mark(i))
 			uses = append(uses, func(found *graph.Lasso) error { return a.witness(i, found) })
 		}
 	}
 	if a.breadth.Done() && a.result.Cut > 0 && slices.ContainsFunc(a.claims, a.mindsCuts) {
-		sightings = append(sightings, a.breadth.Sighting(search.CutStep))
+		marks = append(marks, search.CutStep)
 		uses = append(uses, func(found *graph.Lasso) error {
 			run, err := a.replayCut(found)
 			a.cut = &cutRuns{a.result.Cut, run}
 			return err
 		})
 	}
-	if len(sightings) == 0 {
+	if len(marks) == 0 {
 		return nil
 	}
 	return a.watch.Leniently(func() error {
-		runs, err := a.space.Runs(sightings...)
+		runs, err := a.runsTo(marks...)
 		for k := 0; k < len(runs) && err == nil; k++ {
 			err = uses[k](runs[k])
 		}
@@ -119,6 +120,9 @@ func (a *attempt) decideBudgets() error {
 		if err != nil {
 			return err
 		}
+		if a.isLopsided(i, prices) {
+			continue
+		}
 		if ceiling, proved := a.ceiling(prices); proved && ceiling <= a.allowance(i) {
 			a.accept(i)
 			continue
@@ -138,7 +142,10 @@ func (a *attempt) decideBudgets() error {
 // decideFinite accepts the claims that hold if every run is finite, and tries to show that.
 // Those are termination, and each response whose goal holds wherever a run can rest in debt.
 func (a *attempt) decideFinite() error {
-	waiting := slices.DeleteFunc(open[monitor.Response](a), func(i int) bool { return a.cut != nil || a.seen.restsUnmet[i].Load() })
+	waiting := slices.DeleteFunc(open[monitor.Response](a), func(i int) bool {
+		// A partial order may have missed the trigger, and the report would then say that it never held.
+		return a.cut != nil || a.seen.restsUnmet[i].Load() || a.partial() && !a.triggered[i]
+	})
 	waiting = append(waiting, open[monitor.Finite](a)...)
 	if len(waiting) == 0 {
 		return nil
@@ -157,7 +164,7 @@ func (a *attempt) decideFinite() error {
 
 // ceiling returns a cost that no run of the search passes, if one can be proved.
 func (a *attempt) ceiling(prices []int) (cost int, proved bool) {
-	if a.seen.lineups == nil {
+	if a.seen.lineups == nil || a.symmetry != nil {
 		return 0, false
 	}
 	return a.rules.Ceiling(prices, a.seen.lineups, a.watch.Poll)
@@ -165,9 +172,31 @@ func (a *attempt) ceiling(prices []int) (cost int, proved bool) {
 
 // longest is [search.Space.Longest], and notes if that has shown every run to be finite.
 func (a *attempt) longest(prices []int) (int, *graph.Lasso, error) {
-	most, run, err := a.space.Longest(prices, a.rules.Retirements(prices))
+	most, run, err := a.space.Longest(prices, a.retirements(prices))
+	if err != nil {
+		return 0, nil, err
+	}
 	a.finite = a.finite || run != nil
+	run, err = a.unfold(run, nil)
 	return most, run, err
+}
+
+// retirements returns the transitions that no longest run needs. Under a partial order there are
+// none, since one may be the only step of a state that the search takes.
+func (a *attempt) retirements(prices []int) []bool {
+	if a.partial() {
+		return nil
+	}
+	return a.rules.Retirements(prices)
+}
+
+// isLopsided reports whether the budget that is claim i has prices that rule out the symmetry in use.
+func (a *attempt) isLopsided(i int, prices []int) bool {
+	lopsided := a.symmetry != nil && !a.symmetry.Keeps(prices, a.rules.Used())
+	if lopsided {
+		a.refuse(i, symmetric, "has other prices for some nodes than for their like")
+	}
+	return lopsided
 }
 
 func (a *attempt) spender(i int) *monitor.Spender { return a.start.Monitors[i].(*monitor.Spender) }
@@ -199,7 +228,10 @@ func (a *attempt) refuteBudget(i int, prices []int, dearest *graph.Lasso) error 
 			return err
 		}
 	}
-	shortest, err := a.space.Exceed(prices, a.rules.Retirements(prices), a.allowance(i))
+	shortest, err := a.space.Exceed(prices, a.retirements(prices), a.allowance(i))
+	if err == nil {
+		shortest, err = a.unfold(shortest, nil)
+	}
 	if err != nil {
 		return err
 	}
@@ -216,6 +248,9 @@ func (a *attempt) measure(out *Costs) error {
 	if err != nil {
 		return err
 	}
+	if a.isLopsided(0, prices) {
+		return errAgain
+	}
 	if err := a.measureMost(out, prices, a.spender(0).Spent); err != nil {
 		return err
 	}
@@ -224,6 +259,9 @@ func (a *attempt) measure(out *Costs) error {
 		return nil
 	}
 	fewest, cheapest, err := a.space.Cheapest(prices, a.estimate(prices))
+	if err == nil {
+		cheapest, err = a.unfold(cheapest, nil)
+	}
 	if err != nil {
 		return err
 	}
@@ -237,6 +275,9 @@ func (a *attempt) measureMost(out *Costs, prices []int, spent int) error {
 	most, dearest, err := a.longest(prices)
 	if err != nil {
 		return err
+	}
+	if dearest == nil && a.symmetry != nil {
+		return a.retryRest()
 	}
 	if dearest == nil {
 		g, err := a.label(nil)
@@ -254,9 +295,9 @@ func (a *attempt) measureMost(out *Costs, prices []int, spent int) error {
 }
 
 // estimate returns a lower bound on what it costs to get from a state to an end, or nil if
-// there are too many ends for that.
+// there are too many ends for that, or each stands for others.
 func (a *attempt) estimate(prices []int) func(state []uint32) int {
-	if len(a.seen.ends) > maxEnds {
+	if len(a.seen.ends) > maxEnds || a.symmetry != nil {
 		return nil
 	}
 	estimate := a.rules.Estimate(prices, slices.Collect(maps.Values(a.seen.ends)))

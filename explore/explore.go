@@ -64,7 +64,8 @@ type question struct {
 	machine *node.Machine
 	claims  monitor.Claims
 	// tags are those that the question needs. A checker adds Follow if chains cannot be proved short.
-	tags learn.Tags
+	tags   learn.Tags
+	errand errand
 }
 
 // ask returns a question, or what is wrong with it.

@@ -236,7 +236,7 @@ func (tb table) system() cellSystem {
 	return sys
 }
 
-func (tb table) defers(self model.ID, n cell, m int) bool {
+func (tb table) defers(self model.ID, n cell, _ model.ID, m int) bool {
 	ways := tb.Receive[self-1][n.State][m]
 	return len(ways) > 0 && !slices.ContainsFunc(ways, func(w way) bool { return !w.Defer })
 }
@@ -398,7 +398,12 @@ func agreeOnPanic(ctx context.Context, t *rapid.T, tb table, ref *reference[cell
 	}
 }
 
-func agree(t *rapid.T, ref *reference[cell, int], p cellProperty, r *explore.Result) {
+// A failer is a test of either kind.
+type failer interface {
+	Fatalf(format string, args ...any)
+}
+
+func agree[N, M any](t failer, ref *reference[N, M], p properties.Property[N, M], r *explore.Result) {
 	steps, run := ref.shortest(specOf(p)), r.Counterexample
 	found, missing := explore.Violated, explore.Holds
 	if specOf(p).Kind == sometimes {
@@ -450,12 +455,12 @@ func TestCostAgreesWithReference(t *testing.T) {
 			c := must(explore.Cost(t.Context(), tb.system(), explore.Options{NoReduce: noReduce, Workers: 4}, tb.cost))
 			if c.Cheapest == nil {
 				c.Fewest = none
-			} else if !c.Cheapest.Expect.Ends || costOf(tb, c.Cheapest) != fewest {
+			} else if !c.Cheapest.Expect.Ends || costOf(tb.system(), tb.cost, c.Cheapest) != fewest {
 				rt.Fatalf("the cheapest run does not end at cost %d:\n%s", fewest, c.Cheapest)
 			}
 			if c.Dearest.Loop > 0 {
 				c.Most = none
-			} else if costOf(tb, c.Dearest) != most {
+			} else if costOf(tb.system(), tb.cost, c.Dearest) != most {
 				rt.Fatalf("the dearest run does not cost %d:\n%s", most, c.Dearest)
 			}
 			if most != none {
@@ -478,9 +483,9 @@ func wantTightLimit(ctx context.Context, t *rapid.T, tb table, noReduce bool, mo
 	}
 }
 
-func costOf(tb table, run *trace.Run) (total int) {
-	world := sim.NewWorld(must(node.NewMachine(node.Erase(tb.system()))))
-	add := func(e *sim.Effect) { total += pricingOf(tb.cost)(e.Event, e.Sent) }
+func costOf[N, M any](sys model.System[N, M], cost properties.Cost[M], run *trace.Run) (total int) {
+	world := sim.NewWorld(must(node.NewMachine(node.Erase(sys))))
+	add := func(e *sim.Effect) { total += pricingOf(cost)(e.Event, e.Sent) }
 	must(0, world.Reset(add))
 	for _, step := range run.Steps {
 		add(must(world.Apply(step)))

@@ -17,16 +17,24 @@ import (
 
 func violationOf(claim, claims int) search.Mark { return search.Mark(claims + claim) }
 
-// needsLetters marks a state in which a claim may have missed the dead letters.
-func needsLetters(claims int) search.Mark { return search.Mark(2 * claims) }
+// needsLetters marks a state in which a claim may have missed some letters in flight.
+func needsLetters(claim, claims int) search.Mark { return search.Mark(2*claims + claim) }
+
+// tooManyImages marks a state that has more than a claim may be asked about.
+func tooManyImages(claim, claims int) search.Mark { return search.Mark(3*claims + claim) }
 
 // observerFails marks a state that an observer has failed on the way into.
-func observerFails(claims int) search.Mark { return search.Mark(2*claims + 1) }
+func observerFails(claims int) search.Mark { return search.Mark(4 * claims) }
+
+// everyClaim is for a judge that asks all that are still open.
+const everyClaim = -1
 
 // A judge shows the states of a search to the claims, for one goroutine.
 type judge struct {
 	*attempt
 	sampler
+	imager
+	only     int           // the one claim to ask, even if it is met already, or everyClaim
 	own      *node.Machine // which tells what the judge is in the middle of
 	places   []monitor.Place
 	triggers []func(host.State) bool // of each claim, or nil
@@ -37,12 +45,19 @@ type judge struct {
 	situation      monitor.Situation
 	// A claim has asked for its messages in flight, and has got some.
 	looked, found bool
+	read          []bool // the nodes that it has read, if a reduction needs to know
 }
 
 var errJam = errors.New("a message is left deferred")
 
 func (a *attempt) newJudge() *judge {
-	j := &judge{attempt: a, own: a.machine.Fork()}
+	j := &judge{attempt: a, own: a.machine.Fork(), only: everyClaim}
+	if a.using.has(partialOrder | symmetric) {
+		j.read = make([]bool, a.nodes())
+	}
+	if a.symmetry != nil {
+		j.viewer, j.lineups = a.newViewer(), a.symmetry.NewLineups()
+	}
 	j.state, j.earlier = j.newShowcase(), j.newShowcase()
 	j.sampled = make([][]bool, a.nodes())
 	for _, c := range a.claims {
@@ -101,13 +116,27 @@ func (j *judge) Judge(state []uint32, flags lts.Flags) search.Verdict {
 	j.situation.Rests, j.situation.Ends = flags.Rests(), flags.Ends()
 	j.observe(state, flags)
 	return j.askEach(func(i int) {
-		if j.triggers[i] != nil && !j.triggered[i] {
-			j.askTrigger(i)
+		if j.read == nil {
+			j.ask(i)
+			return
 		}
-		if j.places[i].Includes(flags.Rests(), flags.Ends()) && !j.met[i] {
-			j.judgeClaim(i)
+		clear(j.read)
+		j.ask(i)
+		if j.symmetry != nil {
+			j.askImages(i)
 		}
+		j.noteReads(i)
 	})
+}
+
+// ask puts claim i to the state shown, if that is of its kind.
+func (j *judge) ask(i int) {
+	if j.triggers[i] != nil && !j.triggered[i] {
+		j.askTrigger(i)
+	}
+	if j.places[i].Includes(j.flags.Rests(), j.flags.Ends()) && (!j.met[i] || j.only == i) {
+		j.judgeClaim(i)
+	}
 }
 
 // JudgeStep is part of [search.Judge].
@@ -136,15 +165,26 @@ func (j *judge) askEach(ask func(i int)) (verdict search.Verdict) {
 		if recover() != nil {
 			j.stop(i)
 		}
+		j.image = 0
 		verdict = j.verdict
 	}()
 	for ; i < len(j.claims) && !j.verdict.Stop; i++ {
-		ask(i)
+		if j.only == i || j.only == everyClaim && j.settled[i] == nil {
+			ask(i)
+		}
 	}
 	return
 }
 
-func (j *judge) mark(m search.Mark) { j.verdict.Marks = append(j.verdict.Marks, m) }
+func (j *judge) mark(m search.Mark) {
+	if slices.Contains(j.verdict.Marks, m) {
+		return
+	}
+	j.verdict.Marks = append(j.verdict.Marks, m)
+	if j.swaps != nil {
+		j.swaps[m] = j.lineups.Swaps(j.image)
+	}
+}
 
 // begin readies the judge to ask claim i.
 func (j *judge) begin(i int) {
@@ -168,7 +208,7 @@ func (j *judge) askTrigger(i int) {
 	}
 	j.verdict.NodesOnly = j.verdict.NodesOnly && !j.looked
 	if j.looked && j.reduced() {
-		j.mark(needsLetters(len(j.claims)))
+		j.mark(needsLetters(i, len(j.claims)))
 		j.verdict.Stop = true
 	}
 }
@@ -197,7 +237,7 @@ func (j *judge) judgeClaim(i int) {
 func (j *judge) stop(i int) {
 	j.verdict.Stop = true
 	if j.mayMissLetters(i) {
-		j.mark(needsLetters(len(j.claims)))
+		j.mark(needsLetters(i, len(j.claims)))
 		return
 	}
 	j.mark(violationOf(i, len(j.claims)))

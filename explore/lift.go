@@ -57,7 +57,7 @@ func (a *attempt) refute(found *graph.Lasso, claims monitor.Claims, drain bool) 
 	if run.Expect.Violated == "" || stem < fewest {
 		return a.notReplayed(nil, "the property "+a.result.Property)
 	}
-	a.violated(run, stem == fewest)
+	a.violated(run, stem == fewest && !a.partial())
 	return nil
 }
 
@@ -65,6 +65,7 @@ func (a *attempt) violated(run *trace.Run, shortest bool) {
 	a.result.Property = run.Expect.Violated
 	a.result.Counterexample = run
 	a.result.Shortest = shortest
+	a.improvable = a.partial()
 	a.publish()
 }
 
@@ -185,15 +186,15 @@ func (l *lifter) take(match func(*node.Event) bool, choices []node.Choice) error
 }
 
 // withRun adds to the error of a step the run that leads up to it, if that can be found.
-func (a *attempt) withRun(failure error, sighting *search.Sighting) error {
+func (a *attempt) withRun(failure error, mark search.Mark) error {
 	_ = a.watch.Leniently(func() error { // the failure stands in any case
-		runs, err := a.space.Runs(sighting)
+		runs, err := a.runsTo(mark)
 		if err != nil {
 			return err
 		}
 		l := a.newLifter()
 		_, _ = l.lift(runs[0], false) // it stops at the step that fails
-		if sighting.Via == lts.None {
+		if a.breadth.Sighting(mark).Via == lts.None {
 			l.named = l.named[:len(l.named)-1] // the lifter has no observer to fail in it
 		}
 		failure = a.inRun(failure, l.named)

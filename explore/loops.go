@@ -75,7 +75,10 @@ func (a *attempt) label(responses []int) (g *labelled, err error) {
 	}
 	err = cmp.Or(a.findDamage(), err)
 	if err == nil && looked.Load() && a.reduced() {
-		return nil, a.unreduced()
+		for _, i := range responses {
+			a.refuse(i, everyReduction, "reads the messages in flight, or is checked with one that does")
+		}
+		return nil, errAgain
 	}
 	return g, err
 }

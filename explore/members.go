@@ -157,6 +157,7 @@ func (sum *Costs) add(c *Costs, index int, at string) {
 	sum.Depth = max(sum.Depth, c.Depth)
 	sum.Reduced = sum.Reduced || c.Reduced
 	sum.Reductions = union(sum.Reductions, c.Reductions)
+	sum.addUnused(c.Unused)
 	sum.Assumes = union(sum.Assumes, c.Assumes)
 	sum.Warnings = union(sum.Warnings, c.Warnings)
 	sum.Coverage.add(c.Coverage)

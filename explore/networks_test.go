@@ -160,7 +160,7 @@ func TestPartialAndOneWayPartitions(t *testing.T) {
 		Receive: func(_ *model.Context[int], heard *int, _ model.ID, _ int) { *heard++ },
 	}
 	for heard, want := range map[[3]int]string{{1, 1, 2}: "partition 1|2", {2, 2, 0}: "partition 1,2>3", {0, 0, 0}: ""} {
-		r := must(explore.Check(t.Context(), sys, explore.Options{}, properties.AtEnd("other", func(s model.State[int, int]) error {
+		r := must(explore.Check(t.Context(), sys, explore.Options{NoReduce: true}, properties.AtEnd("other", func(s model.State[int, int]) error {
 			if [3]int{s.Node(1), s.Node(2), s.Node(3)} == heard {
 				return errors.New("it is so")
 			}

@@ -18,6 +18,8 @@ type observations struct {
 	changes atomic.Bool // some step has been judged
 	// restsUnmet says of each response that some state rests without its goal.
 	restsUnmet []atomic.Bool
+	// reads says, by claim and node, that the one has read the other.
+	reads [][]atomic.Bool
 
 	mu sync.Mutex
 	// ends has the locals of the states in which runs end, up to one more than maxEnds.
@@ -41,8 +43,11 @@ const (
 	maxSampled = 1 << 18 // slots, in all the samples
 )
 
-func newObservations(claims monitor.Claims, memory *store.Memory) *observations {
+func newObservations(claims monitor.Claims, nodes int, memory *store.Memory) *observations {
 	seen := &observations{restsUnmet: make([]atomic.Bool, len(claims)), ends: map[string][]uint32{}}
+	for range claims {
+		seen.reads = append(seen.reads, make([]atomic.Bool, nodes))
+	}
 	if slices.ContainsFunc(claims, isLimited) {
 		seen.arena = store.NewArena(memory)
 		seen.lineups = store.NewLists(seen.arena)
@@ -76,6 +81,18 @@ func (j *judge) observe(state []uint32, flags lts.Flags) {
 		defer j.seen.mu.Unlock()
 		j.seen.samples = append(j.seen.samples, sample{slices.Clone(state), flags})
 		j.samplesFull = len(j.seen.samples)*len(state) >= maxSampled
+	}
+}
+
+// noteReads keeps the nodes that claim i has just read, if a partial order needs them.
+func (j *judge) noteReads(i int) {
+	if !j.using.has(partialOrder) {
+		return
+	}
+	for node, watched := range j.watched[i] {
+		if j.read[node] && !watched {
+			j.seen.reads[i][node].Store(true)
+		}
 	}
 }
 

@@ -49,7 +49,7 @@ type reference[N, M any] struct {
 	machine *node.Machine
 	link    func(*node.Envelope) monitor.Link // if set, chains are part of a state
 	limit   int
-	defers  func(model.ID, N, M) bool // needed only on links that are sets
+	defers  func(self model.ID, n N, from model.ID, m M) bool // needed only on links that are sets
 
 	starts []refEdge
 	states []refState
@@ -247,7 +247,7 @@ func (r *reference[N, M]) cut(i int) bool {
 func (r *reference[N, M]) jammed(i int) bool {
 	s := r.states[i]
 	return slices.ContainsFunc(s.flying, func(m refMessage) bool {
-		return !r.isSet() || !s.nodes[m.To-1].Down && r.defers(m.To, r.node(s.nodes[m.To-1]), r.message(m.Envelope))
+		return !r.isSet() || !s.nodes[m.To-1].Down && r.defers(m.To, r.node(s.nodes[m.To-1]), m.From, r.message(m.Envelope))
 	})
 }
 

@@ -28,6 +28,7 @@ func (j *judge) newShowcase() *showcase {
 		l, _ := j.rules.Observed(s.slots, i) // no state is shown in which one has failed
 		return l
 	})
+	view.Read = j.read
 	s.shown = view.State()
 	return s
 }
@@ -41,6 +42,13 @@ func (s *showcase) show(state []uint32) host.State {
 		locals[i] = rules.Local(i, s.numbers[i])
 	}
 	return s.shown
+}
+
+// showLineup puts other locals in the state shown.
+func (s *showcase) showLineup(lineup []uint32) {
+	for i, number := range lineup {
+		s.locals[i] = s.attempt.rules.Local(i, number)
+	}
 }
 
 func (a *attempt) inFlight(state []uint32) (all []*node.Envelope) {

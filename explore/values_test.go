@@ -239,7 +239,7 @@ func TestLargeSystemsArePackedExactly(t *testing.T) {
 				c.Send(c.Self()+1, m)
 			}
 		}}
-		r := must(explore.Check(t.Context(), sys, explore.Options{}, properties.CostAtMost[toy]("cost", 2*nodes-2, properties.Messages[string])))
+		r := must(explore.Check(t.Context(), sys, explore.Options{NoReduce: true}, properties.CostAtMost[toy]("cost", 2*nodes-2, properties.Messages[string])))
 		if got := (counts{r.States, r.Transitions, r.Depth}); r.Verdict != explore.Holds || got != (counts{nodes * (nodes + 1) / 2, nodes * (nodes - 1), 2*nodes - 2}) {
 			t.Errorf("%d nodes: %s", nodes, summary(r))
 		}

@@ -1,6 +1,7 @@
 package etcdraft
 
 import (
+	"fmt"
 	"slices"
 
 	"github.com/canvassmc/canvass/model"
@@ -12,7 +13,7 @@ type state = model.State[Node, Msg]
 // Claims returns what the election promises. A change of leader takes two terms.
 func Claims(cfg Config) []properties.Property[Node, Msg] {
 	claims := []properties.Property[Node, Msg]{
-		properties.Always("one-leader-a-term", oneLeaderATerm),
+		properties.EveryPair[Node, Msg]("one-leader-a-term", func(n Node) []uint64 { return n.Led }, shareNoTerm),
 		properties.Sometimes("a-leader", func(s state) bool { return leaders(s) > 0 }),
 	}
 	if cfg.Terms > 1 && cfg.Nodes > 1 {
@@ -21,14 +22,10 @@ func Claims(cfg Config) []properties.Property[Node, Msg] {
 	return claims
 }
 
-func oneLeaderATerm(s state) error {
-	for a, n := range s.Nodes() {
-		for _, term := range n.Led {
-			for b := a + 1; int(b) <= s.Len(); b++ {
-				if slices.Contains(s.Node(b).Led, term) {
-					return properties.Errorf("nodes %d and %d have both led term %d", a, b, term)
-				}
-			}
+func shareNoTerm(a, b []uint64) error {
+	for _, term := range a {
+		if slices.Contains(b, term) {
+			return fmt.Errorf("both have led term %d", term)
 		}
 	}
 	return nil

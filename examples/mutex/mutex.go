@@ -93,17 +93,7 @@ func receive(c *context, n *Node, from model.ID, m Msg) {
 
 // The properties.
 var (
-	Exclusion = properties.Always("mutual-exclusion", func(s state) error {
-		var inside model.ID
-		for id, n := range s.Nodes() {
-			if n.Inside && inside != 0 {
-				return properties.Errorf("nodes %d and %d are both inside", inside, id)
-			} else if n.Inside {
-				inside = id
-			}
-		}
-		return nil
-	})
+	Exclusion = properties.AtMostOne[Node, Msg]("mutual-exclusion", func(n Node) bool { return n.Inside })
 	// Served is about the last node, which loses every tie.
 	Served = properties.LeadsTo("request-is-served",
 		func(s state) bool { return s.Node(model.ID(s.Len())).Requests[s.Len()-1] != 0 },

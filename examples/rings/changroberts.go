@@ -73,7 +73,7 @@ func ChangRoberts(nodes int, beatenSwallows bool) model.System[Role, Msg] {
 // ChangRobertsClaims are that at most one node leads, and that once any has started, the others
 // come to follow one.
 var ChangRobertsClaims = []properties.Property[Role, Msg]{
-	uniqueLeader[Role, Msg](func(role Role) bool { return role == Leader }),
+	properties.AtMostOne[Role, Msg]("unique-leader", func(role Role) bool { return role == Leader }),
 	properties.Terminates[Role, Msg]("termination", nil),
 	properties.AtRest("termination", func(s model.State[Role, Msg]) error {
 		waiting := those(s, func(role Role) bool { return role == Candidate || role == Beaten })

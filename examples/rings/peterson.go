@@ -80,7 +80,7 @@ func leads(n Node) bool { return n.Leader }
 
 // PetersonClaims are that at most one node leads, and that every run ends with one that does.
 var PetersonClaims = []properties.Property[Node, int]{
-	uniqueLeader[Node, int](leads),
+	properties.AtMostOne[Node, int]("unique-leader", leads),
 	properties.Terminates("termination", func(s model.State[Node, int]) error {
 		if len(those(s, leads)) == 0 {
 			return errors.New("the run ends with no leader")

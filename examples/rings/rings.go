@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"github.com/canvassmc/canvass/model"
-	"github.com/canvassmc/canvass/properties"
 )
 
 // next returns the node after this one. On a one-way ring that is its only peer, and on any
@@ -28,13 +27,4 @@ func those[N, M any](s model.State[N, M], match func(N) bool) (ids []model.ID) {
 		}
 	}
 	return ids
-}
-
-func uniqueLeader[N, M any](leads func(N) bool) properties.Property[N, M] {
-	return properties.Always("unique-leader", func(s model.State[N, M]) error {
-		if ids := those(s, leads); len(ids) > 1 {
-			return properties.Errorf("nodes %v all lead", ids)
-		}
-		return nil
-	})
 }

@@ -81,11 +81,8 @@ func find(s state, phase Phase) model.ID {
 
 // The properties.
 var (
-	Consistent = properties.Always("consistent", func(s state) error {
-		if a := find(s, Committed); a != 0 && find(s, Aborted) != 0 {
-			return properties.Errorf("manager %d has committed and manager %d has aborted", a, find(s, Aborted))
-		}
-		return nil
+	Consistent = properties.Agree[Node, Phase]("consistent", func(n Node) (Phase, bool) {
+		return n.Phase, n.Phase == Committed || n.Phase == Aborted
 	})
 	CanCommit = properties.Sometimes("can-commit", func(s state) bool { return find(s, Committed) != 0 })
 	Decided   = properties.EventuallyAlways("decided", func(s state) bool {

@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"github.com/canvassmc/canvass/examples/twophase"
+	"github.com/canvassmc/canvass/explore"
 	"github.com/canvassmc/canvass/explore/exploretest"
 	"github.com/canvassmc/canvass/model"
 )
@@ -18,9 +19,17 @@ func TestPublishedCounts(t *testing.T) {
 		counts[10] = 61_515_776
 	}
 	for managers, want := range counts {
-		if r := exploretest.Check(t, twophase.New(managers), twophase.Consistent); r.States != want {
+		plain := exploretest.Options{Search: explore.Options{NoReduce: true}}
+		if r := exploretest.CheckWith(t, twophase.New(managers), plain, twophase.Consistent); r.States != want {
 			t.Errorf("%d managers: %d states, want %d", managers, r.States, want)
 		}
+	}
+}
+
+// The count is that of Rumur, given the managers as a scalarset.
+func TestTheManagersAreInterchangeable(t *testing.T) {
+	if r := exploretest.Check(t, twophase.New(10), twophase.Consistent); r.States != 3300 {
+		t.Errorf("%d states, with %v", r.States, r.Reductions)
 	}
 }
 

@@ -150,7 +150,7 @@ func TestShortSkipsALargeSearch(t *testing.T) {
 		sys := counter("up", 99)
 		sys.Nodes = 5
 		inner = t
-		exploretest.Check(t, sys)
+		exploretest.CheckWith(t, sys, exploretest.Options{Search: explore.Options{NoReduce: true}})
 	})
 	if !inner.Skipped() {
 		t.Error("it was not skipped")

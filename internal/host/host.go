@@ -57,12 +57,33 @@ type Node struct {
 // A View is a state of a system. Its owner may change it between the calls of users' code.
 type View struct {
 	Nodes []*Node
+	// Read, if it is set, notes each node that users' code has been shown.
+	Read []bool
 	// InFlight returns the envelopes, in a new slice.
 	InFlight func() []*Seal
 	// Observed, if it is set, returns the value of an observer, or nil if the state has none.
 	Observed func(Observer) unsafe.Pointer
 	// Traits, which is set for schedulers, appends a number for each simple field of a node.
 	Traits func(dst []uint64, node unsafe.Pointer) []uint64
+}
+
+// Node returns one by its index, for users' code.
+func (v *View) Node(i int) *Node {
+	if v.Read != nil {
+		v.Read[i] = true
+	}
+	return v.Nodes[i]
+}
+
+// With returns the same state, but with another value in each node.
+func (v *View) With(value func(i int) unsafe.Pointer) State {
+	other, nodes := &View{InFlight: v.InFlight, Observed: v.Observed}, make([]Node, len(v.Nodes))
+	for i := range nodes {
+		nodes[i] = *v.Node(i)
+		nodes[i].Value = value(i)
+		other.Nodes = append(other.Nodes, &nodes[i])
+	}
+	return other.State()
 }
 
 // An Observer stands for one, and is the same pointer wherever that one is meant.

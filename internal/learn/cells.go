@@ -135,6 +135,9 @@ func (r *Rules) Ignores(node int, local, letter uint32) (bool, error) {
 	return err == nil && reaction.ignored, err
 }
 
+// Loses reports whether a transition loses a letter.
+func (r *Rules) Loses(id uint32) bool { return r.transitions.At(id).kind == model.Lose }
+
 // LosesBehind reports whether a transition loses a letter that is not the first on its link.
 func (r *Rules) LosesBehind(id uint32) bool {
 	t := r.transitions.At(id)

@@ -136,6 +136,7 @@ func (r *Rules) Tidy() { r.arena.Tidy() }
 // Shape is part of [lts.Labels].
 func (r *Rules) Shape() lts.Shape {
 	shape := lts.Shape{Nodes: len(r.sites), Slots: len(r.sites) + len(r.env.Parts) + len(r.registers), Wide: len(r.registers) > 0, Commutes: r.sys.BoundState == nil && r.env.Commute()}
+	shape.Unordered = r.sys.Network.Unordered
 	for _, part := range r.env.Parts {
 		shape.Wide = shape.Wide || part.States() >= 1<<lts.NarrowBits
 	}

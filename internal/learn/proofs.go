@@ -40,34 +40,64 @@ func (r *Rules) components(v vertices, transitions []uint32) []uint32 {
 }
 
 // Recurrent marks the transitions that may lie on a loop. If none does, every run is finite.
+func (r *Rules) Recurrent() []bool {
+	marks := make([]bool, r.Transitions())
+	for _, id := range r.RecurrentAmong(slices.Clone(r.used)) {
+		marks[id] = true
+	}
+	return marks
+}
+
+// RecurrentAmong keeps those of some transitions that may lie on a loop of them.
 //
 // A transition that an endless run takes again and again lies on a cycle of such
 // transitions of its node, and any letter that it consumes is sent by one. So
 // transitions that fail either test are struck out, until none is left or all pass.
-func (r *Rules) Recurrent() []bool {
+func (r *Rules) RecurrentAmong(left []uint32) []uint32 {
 	v := r.vertices()
-	left := slices.DeleteFunc(slices.Clone(r.used), func(id uint32) bool { return r.env.Rationed(r.Event(id)) })
-	// A round strikes out one link of each chain, and a long chain is not worth it.
-	const rounds = 64
-	for before, round := -1, 0; len(left) != before && round < rounds; round++ {
+	left = slices.DeleteFunc(left, func(id uint32) bool { return r.env.Rationed(r.Event(id)) })
+	const rounds = 64 // to stop early only keeps more
+	for before, round := -1, 0; len(left) != before && len(left) > 0 && round < rounds; round++ {
 		before = len(left)
-		sent := make([]bool, r.letters.Len())
-		for _, id := range left {
-			for _, send := range r.Sends(id) {
-				sent[send.Letter] = true
+		component := r.components(v, left)
+		left = r.supplied(slices.DeleteFunc(left, func(id uint32) bool {
+			t := r.Transition(id)
+			return component[v.from(t)] != component[v.next(t)]
+		}))
+	}
+	return left
+}
+
+// supplied keeps as many of some transitions as can be, if each letter that one of them consumes
+// must be sent by one.
+func (r *Rules) supplied(transitions []uint32) []uint32 {
+	senders, consumers := make([]int, r.letters.Len()), map[uint32][]uint32{}
+	for _, id := range transitions {
+		for _, send := range r.Sends(id) {
+			senders[send.Letter]++
+		}
+	}
+	var struck []uint32
+	starves := func(id uint32) bool {
+		t := r.transitions.At(id)
+		return r.env.Consumes(t.kind) && senders[t.Letter] == 0
+	}
+	for _, id := range transitions {
+		if t := r.transitions.At(id); starves(id) {
+			struck = append(struck, id)
+		} else if r.env.Consumes(t.kind) {
+			consumers[t.Letter] = append(consumers[t.Letter], id)
+		}
+	}
+	for i := 0; i < len(struck); i++ {
+		for _, send := range r.Sends(struck[i]) {
+			senders[send.Letter]--
+			if senders[send.Letter] == 0 {
+				struck = append(struck, consumers[send.Letter]...)
 			}
 		}
-		component := r.components(v, left)
-		left = slices.DeleteFunc(left, func(id uint32) bool {
-			t := r.transitions.At(id)
-			return component[v.from(t.Transition)] != component[v.next(t.Transition)] || r.env.Consumes(t.kind) && !sent[t.Letter]
-		})
 	}
-	marks := make([]bool, r.Transitions())
-	for _, id := range left {
-		marks[id] = true
-	}
-	return marks
+	return slices.DeleteFunc(transitions, starves)
 }
 
 // Prices returns the cost of each used transition.

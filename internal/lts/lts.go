@@ -68,6 +68,13 @@ type Transition struct {
 	Gate uint8
 }
 
+// A Kind is all that there is to a transition, but for its node, locals and letters.
+type Kind struct {
+	Event, Action  uint32
+	Change         uint32 // to the slots after the cells, unless the event says that
+	Flags, Urgency Flags
+}
+
 // A Send is a letter and the node that it goes to.
 type Send struct{ Letter, To uint32 }
 
@@ -79,6 +86,10 @@ type Shape struct {
 	// Commutes says that steps of two nodes, once both are enabled and neither is
 	// Special, lead to one state in either order.
 	Commutes bool
+	// Unordered says that a letter never waits behind another on its link.
+	Unordered bool
+	// Serial says that only one goroutine at a time may ask the rules, even about different nodes.
+	Serial bool
 	// Starters are the nodes that are [Starting] at first, in ascending order. While any is,
 	// the lowest of them is the only node that moves.
 	Starters []int
@@ -145,6 +156,12 @@ type Rules interface {
 	CompareGlobals(a, b []uint32) int
 }
 
+// An Annotator is rules that keep something for each cell of a system that is made of them.
+type Annotator interface {
+	// Numbered is told of the cells of each node, in the order of their numbers.
+	Numbered(node int, cell Contents) error
+}
+
 // A System gives the steps of many states at once. Its methods are safe for concurrent use.
 type System interface {
 	Labels
@@ -163,6 +180,25 @@ type System interface {
 	// been asked for. No other goroutine may be using the system.
 	Tidy()
 	Reverse() (Reverse, error)
+}
+
+// A Table has the cells of one node, and their moves.
+type Table struct {
+	Cells []Cell
+	Moves []Move
+}
+
+// A Chooser says which nodes a search lets move. It serves one goroutine.
+type Chooser interface {
+	// Choose returns those for a state, or none if all must. Every chooser of one search must give
+	// the same answer, which is valid until the next call.
+	Choose(state []uint32, tables []Table) []int
+}
+
+// A Representer says which state a search visits in place of another. It serves one goroutine.
+type Representer interface {
+	// Represent turns a state into that one, and reports whether it may have changed.
+	Represent(state []uint32) (bool, error)
 }
 
 // A Reverse finds the steps into a state.

@@ -22,6 +22,8 @@ type Memo struct {
 	arena    *store.Arena
 	nodes    []tables
 	initial  [][]uint32
+	// annotator is the rules, if they are one.
+	annotator lts.Annotator
 
 	arriving sync.Mutex   // held to write arrivals
 	arrivals *store.Table // from a cell and a letter, to the change in the cell's number
@@ -29,7 +31,8 @@ type Memo struct {
 
 // tables are those of one node.
 type tables struct {
-	learning sync.Mutex // held to write them, and to ask the rules about the node
+	learning *sync.Mutex // held to write them, and to ask the rules about the node
+	lock     sync.Mutex  // which is that, unless all nodes share that of the first
 	contents *store.Lists
 	cells    *store.Array[lts.Cell]
 	moves    *store.Array[lts.Move]
@@ -44,10 +47,15 @@ func New(rules lts.Rules, receiver func(letter uint32) int, wide bool, memory *s
 	m := &Memo{Labels: rules, rules: rules, receiver: receiver, shape: rules.Shape(), memory: memory, arena: store.NewArena(memory)}
 	// Few slots fit two words at any width.
 	m.shape.Wide = m.shape.Wide || wide || m.shape.Slots <= 4
+	m.annotator, _ = rules.(lts.Annotator)
 	m.arrivals = store.NewTable(m.arena)
 	m.nodes = make([]tables, m.shape.Nodes)
 	for i := range m.nodes {
 		n := &m.nodes[i]
+		n.learning = &n.lock
+		if m.shape.Serial {
+			n.learning = &m.nodes[0].lock
+		}
 		n.contents = store.NewLists(m.arena)
 		n.cells = store.NewArray[lts.Cell](m.arena)
 		n.moves = store.NewArray[lts.Move](m.arena)
@@ -79,13 +87,24 @@ func (m *Memo) Tidy() { m.arena.Tidy() }
 func (m *Memo) Number(state lts.Start) (slots []uint32, err error) {
 	slots = make([]uint32, len(state.Cells))
 	for node := 0; node < len(slots) && err == nil; node++ {
-		slots[node], err = m.intern(&m.nodes[node], state.Cells[node])
+		slots[node], err = m.intern(node, state.Cells[node])
 	}
 	return append(slots, state.Globals...), err
 }
 
-// Contents returns what a cell holds. Like Local, it is safe for concurrent use.
+// Contents returns what a cell holds. Like Cell and Local, it is safe for concurrent use.
 func (m *Memo) Contents(node int, cell uint32) lts.Contents { return m.nodes[node].contents.At(cell) }
+
+// Cell returns the one that holds something.
+func (m *Memo) Cell(node int, contents lts.Contents) (id uint32, err error) {
+	n := &m.nodes[node]
+	store.Lock(n.learning)
+	defer n.learning.Unlock()
+	if n.broken == nil {
+		id, n.broken = m.intern(node, contents)
+	}
+	return id, n.broken
+}
 
 // Local returns the local of a cell.
 func (m *Memo) Local(node int, cell uint32) uint32 { return m.nodes[node].cells.At(cell).Local }
@@ -93,13 +112,18 @@ func (m *Memo) Local(node int, cell uint32) uint32 { return m.nodes[node].cells.
 // Count returns how many cells a node has. No search may be under way.
 func (m *Memo) Count(node int) int { return m.nodes[node].cells.Len() }
 
-func (m *Memo) intern(n *tables, contents lts.Contents) (uint32, error) {
+func (m *Memo) intern(node int, contents lts.Contents) (uint32, error) {
+	n := &m.nodes[node]
 	id, fresh, err := n.contents.Intern(contents)
 	switch {
 	case err != nil || !fresh:
 		return id, err
 	case !m.shape.Wide && id >= 1<<lts.NarrowBits-1:
 		return 0, lts.ErrNarrow
+	case m.annotator != nil:
+		if err := m.annotator.Numbered(node, contents); err != nil {
+			return 0, err
+		}
 	}
 	return n.cells.Append(lts.Cell{Local: contents.Local()})
 }
@@ -120,7 +144,7 @@ func (m *Memo) Cells(node int, ids []uint32) ([]lts.Cell, []lts.Move, error) {
 
 func (m *Memo) learnCells(node int, ids []uint32) error {
 	n := &m.nodes[node]
-	store.Lock(&n.learning)
+	store.Lock(n.learning)
 	defer n.learning.Unlock()
 	for i := 0; i < len(ids) && n.broken == nil; i++ {
 		if !n.cells.At(ids[i]).Known() {
@@ -140,7 +164,7 @@ func (m *Memo) learnCell(node int, id uint32) error {
 	for _, step := range steps.List {
 		move := lts.NewMove(step.Transition, m.Transition(step.Transition), m.Sends(step.Transition))
 		if move.Flags&(lts.Pruned|lts.Failed) == 0 {
-			next, err := m.intern(n, step.Next)
+			next, err := m.intern(node, step.Next)
 			if err != nil {
 				return err
 			}
@@ -170,7 +194,7 @@ func (m *Memo) Arrive(cells, letters, changes []uint32) (err error) {
 func (m *Memo) learnArrival(cell, letter uint32) (change uint32, err error) {
 	node := m.receiver(letter)
 	n := &m.nodes[node]
-	store.Lock(&n.learning)
+	store.Lock(n.learning)
 	defer n.learning.Unlock()
 	if change, known := m.arrivals.Get(cell, letter); known || n.broken != nil {
 		return change, n.broken
@@ -185,7 +209,7 @@ func (m *Memo) askArrival(node int, cell, letter uint32) (change uint32, err err
 	if err != nil {
 		return 0, err
 	}
-	next, err := m.intern(n, contents)
+	next, err := m.intern(node, contents)
 	if err != nil {
 		return 0, err
 	}

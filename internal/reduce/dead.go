@@ -1,6 +1,7 @@
-// Package reduce makes a system smaller without changing any verdict. Each reduction is
-// [lts.Rules] that wrap other rules, in a file of its own. None rests on the user's word:
-// each is learned from the steps, and checked as the search goes on.
+// Package reduce makes a system smaller without changing any verdict. Two reductions are
+// [lts.Rules] that wrap other rules: [DeadLetters] and [FewerLosses]. The [Chooser] needs whole
+// states, as does package symmetry. None rests on the user's word: each is learned from the
+// steps, and checked as the search goes on.
 package reduce
 
 import (
@@ -29,6 +30,9 @@ type Source interface {
 // that fails, the search must start again with the letter kept alive.
 type DeadLetters struct {
 	Source
+	// Buried, if set, is told of each letter that is assumed to be dead at a local.
+	Buried func(node int, local, letter uint32)
+
 	matters func(letter uint32) bool
 	memory  *store.Memory
 	nodes   []graveyard
@@ -163,6 +167,15 @@ func (d *DeadLetters) Drops(node int, local, letter uint32) (bool, error) {
 	return true, d.assume(node, local, letter)
 }
 
+// Assume takes a letter for dead at a local, or returns false if it is not ignored there.
+func (d *DeadLetters) Assume(node int, local, letter uint32) (bool, error) {
+	f, err := d.fate(node, local, letter)
+	if err != nil || f == heeded {
+		return false, err
+	}
+	return true, d.assume(node, local, letter)
+}
+
 func (d *DeadLetters) fate(node int, local, letter uint32) (fate, error) {
 	g := &d.nodes[node]
 	if f, known := g.fates.Get(local, letter); known {
@@ -196,7 +209,7 @@ func (d *DeadLetters) assume(node int, first, letter uint32) error {
 		case f == heeded:
 			d.refute(letter)
 		case f == ignored:
-			if err := d.bury(g, id, letter); err != nil {
+			if err := d.bury(node, id, letter); err != nil {
 				return err
 			}
 			todo = slices.AppendSeq(todo, g.next.of(id))
@@ -206,7 +219,11 @@ func (d *DeadLetters) assume(node int, first, letter uint32) error {
 }
 
 // bury notes that a letter is assumed to be dead at a local.
-func (d *DeadLetters) bury(g *graveyard, local, letter uint32) error {
+func (d *DeadLetters) bury(node int, local, letter uint32) error {
+	if d.Buried != nil {
+		d.Buried(node, local, letter)
+	}
+	g := &d.nodes[node]
 	if err := g.fates.Put(local, letter, uint32(assumedDead)); err != nil {
 		return err
 	}

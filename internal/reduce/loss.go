@@ -6,26 +6,26 @@ import (
 	"github.com/canvassmc/canvass/internal/lts"
 )
 
-// HeadLosses are rules in which a FIFO link loses only its first message.
+// FewerLosses are rules that leave out some of the steps which lose a message.
 //
-// No node can tell when a message was lost, only that it never came. So a run may as well keep
-// a message until it is first in line, and lose it then. That changes only what is in flight.
-type HeadLosses struct {
+// No node can tell when a message was lost, only that it never came. So on a FIFO link a run may
+// as well keep a message until it is first in line, and lose it then. On an unordered link it may
+// keep the message for ever. Either way the nodes go through the same states.
+type FewerLosses struct {
 	Source
 	needless func(transition uint32) bool
 }
 
-// LoseOnlyHeads wraps some rules. needless reports whether a transition loses a letter behind
-// another, and has no cost.
-func LoseOnlyHeads(source Source, needless func(transition uint32) bool) *HeadLosses {
-	return &HeadLosses{source, needless}
+// LeaveOutLosses wraps some rules, given which losses are needless.
+func LeaveOutLosses(source Source, needless func(transition uint32) bool) *FewerLosses {
+	return &FewerLosses{source, needless}
 }
 
 // Steps is part of [lts.Rules].
-func (h *HeadLosses) Steps(node int, cell lts.Contents) (*lts.Steps, error) {
-	steps, err := h.Source.Steps(node, cell)
+func (f *FewerLosses) Steps(node int, cell lts.Contents) (*lts.Steps, error) {
+	steps, err := f.Source.Steps(node, cell)
 	if err == nil {
-		steps.List = slices.DeleteFunc(steps.List, func(s lts.Step) bool { return h.needless(s.Transition) })
+		steps.List = slices.DeleteFunc(steps.List, func(s lts.Step) bool { return f.needless(s.Transition) })
 	}
 	return steps, err
 }

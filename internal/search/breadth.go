@@ -17,6 +17,7 @@ var ErrDepth = errors.New("too deep")
 type Counts struct {
 	States, Transitions, Depth int
 	Cut                        int // the steps not taken for the bound
+	PutOff                     int // and those of the nodes that were not chosen
 }
 
 // A Breadth is a breadth-first search on all workers. Which states are in each
@@ -127,6 +128,7 @@ func (b *Breadth) Level() (stopped bool, err error) {
 	for _, w := range b.workers[:workers] {
 		b.Transitions += w.tally.Transitions
 		b.Cut += w.tally.Cut
+		b.PutOff += w.tally.PutOff
 	}
 	if inPrelude {
 		b.prelude = Counts{States: b.States - found, Transitions: b.Transitions, Depth: b.Depth}
@@ -136,7 +138,7 @@ func (b *Breadth) Level() (stopped bool, err error) {
 
 // Proper returns the counts without the prelude.
 func (b *Breadth) Proper() Counts {
-	return Counts{b.States - b.prelude.States, b.Transitions - b.prelude.Transitions, b.Depth - b.prelude.Depth, b.Cut}
+	return Counts{b.States - b.prelude.States, b.Transitions - b.prelude.Transitions, b.Depth - b.prelude.Depth, b.Cut, b.PutOff}
 }
 
 func (b *Breadth) full() bool {
@@ -165,6 +167,7 @@ func (b *Breadth) work(id int) (err error) {
 		if !b.stopped.Load() && !b.full() {
 			w.tally.Transitions += w.steps
 			w.tally.Cut += len(w.cut)
+			w.tally.PutOff += w.putOff
 			b.found.Add(int64(b.visit(w, w.to, b.Depth+1)))
 		}
 	}

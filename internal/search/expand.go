@@ -23,8 +23,10 @@ const maxBatch = 512
 // fixed sizes, and are indexed modulo those, which spares the bounds checks.
 type expander struct {
 	*Space
-	judge  Judge
-	packer packer
+	judge       Judge
+	packer      packer
+	chooser     lts.Chooser     // or nil
+	representer lts.Representer // or nil
 
 	// sleepSets makes it leave out the steps that are asleep: see [lts.Mover].
 	//
@@ -42,6 +44,7 @@ type expander struct {
 	cut    []edge       // the steps that lead beyond the bound
 	failed []edge       // the steps whose handlers panic or break a rule
 	steps  int          // those asleep included
+	putOff int          // the steps of the nodes that were not chosen
 
 	states  []store.Pair
 	facts   [maxBatch]facts
@@ -50,6 +53,8 @@ type expander struct {
 	awake   [maxBatch]uint16 // the states in which that node may have to move
 	quick   [fewMoves*maxBatch + fewMoves]task
 	slow    []task
+	tables  []lts.Table // of each node, for the chooser
+	waits   []bool      // by state and node: it has not been chosen
 	scratch store.Scratch
 
 	spareEdges []edge // for sorting
@@ -94,6 +99,12 @@ func (s *Space) expander(worker int) *expander {
 	if s.expanders[worker] == nil {
 		x := &expander{Space: s}
 		x.packer = s.layout.newPacker(x)
+		if s.NewChooser != nil {
+			x.chooser = s.NewChooser()
+		}
+		if s.NewRepresenter != nil {
+			x.representer = s.NewRepresenter()
+		}
 		s.expanders[worker] = x
 	}
 	x := s.expanders[worker]
@@ -108,6 +119,9 @@ func (x *expander) expand(states []store.Pair) {
 	must(x.Watch.Advance(len(states)))
 	x.begin(states)
 	starting := x.findStarters()
+	if x.chooser != nil {
+		x.choose()
+	}
 	// With the highest node first, the first step to reach a state tends to have the
 	// highest mover, and so the largest sleep set.
 	for node := x.shape.Nodes - 1; node >= 0; node-- {
@@ -115,6 +129,9 @@ func (x *expander) expand(states []store.Pair) {
 		awake := x.gatherFacts(node, cells)
 		if starting {
 			awake = x.waitForStarters(node, cells, awake)
+		}
+		if x.chooser != nil {
+			awake = x.waitForChosen(node, cells, awake)
 		}
 		tasks, rest := x.planQuickly(node, cells, awake)
 		x.packer.apply(node, moves, x.omit(tasks, moves))
@@ -139,7 +156,7 @@ func (x *expander) begin(states []store.Pair) {
 	x.states = states
 	x.edges, x.to = x.edges[:0], x.to[:0]
 	x.cut, x.failed = x.cut[:0], x.failed[:0]
-	x.steps = 0
+	x.steps, x.putOff = 0, 0
 	useMovers := lts.Mover(one(x.sleepSets && x.shape.Commutes))
 	for i, p := range states {
 		x.facts[i] = facts{mover: lts.Mover(p>>moverShift) * useMovers}

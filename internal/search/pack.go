@@ -12,7 +12,7 @@ import (
 const chunk = 1024
 
 // packed is the packer for states whose halves are of type H. A successor goes through
-// these passes: move, send, sift if need be, list, and then name for each half.
+// these passes: move, send, sift and represent if need be, list, and then name for each half.
 type packed[H store.Key] struct {
 	*expander
 	halves [2]*store.Interner[H]
@@ -95,6 +95,9 @@ func (p *packed[H]) flush() {
 	flags := p.send()
 	if flags&lts.Special != 0 || p.Bounded {
 		p.sift()
+	}
+	if p.representer != nil {
+		p.represent()
 	}
 	base := len(p.to)
 	p.to = slices.Grow(p.to, p.count)[:base+p.count]

@@ -47,19 +47,29 @@ var errNoWayBack = errors.New("no run leads to a state that the search has visit
 // workers. It needs the visited set as [Breadth] left it.
 func (s *Space) Runs(sightings ...*Sighting) (runs []*graph.Lasso, err error) {
 	defer catch(&err)
+	find := s.rewindTo
+	if s.NewRepresenter != nil {
+		find = s.walkTo
+	}
+	for i, steps := range find(sightings) {
+		if via := sightings[i].Via; via != lts.None {
+			steps = append(steps, via)
+		}
+		runs = append(runs, &graph.Lasso{Stem: steps})
+	}
+	return runs, nil
+}
+
+func (s *Space) rewindTo(sightings []*Sighting) (paths [][]uint32) {
 	s.Watch.Begin("counterexample")
 	reverse, err := s.System.Reverse()
 	must(err)
 	defer reverse.Close()
 	r := &rewinder{Space: s, reverse: reverse, failed: map[place]bool{}}
 	for _, sighting := range sightings {
-		steps := r.wayTo(sighting.state, sighting.Depth)
-		if sighting.Via != lts.None {
-			steps = append(steps, sighting.Via)
-		}
-		runs = append(runs, &graph.Lasso{Stem: steps})
+		paths = append(paths, r.wayTo(sighting.state, sighting.Depth))
 	}
-	return runs, nil
+	return paths
 }
 
 func (r *rewinder) wayTo(goal store.Pair, depth int) (steps []uint32) {

@@ -19,7 +19,8 @@ const (
 // the least in the order of the system, so it does not depend on who came first.
 type Sighting struct {
 	Depth int
-	Via   uint32 // the step that has the mark, or lts.None
+	Via   uint32    // the step that has the mark, or lts.None
+	Flags lts.Flags // of all its cells
 	state store.Pair
 }
 
@@ -113,7 +114,7 @@ func (l *lookout) hear(verdict Verdict, i int, via uint32) bool {
 
 func (l *lookout) see(mark Mark, i int, via uint32) {
 	if best := l.sightings[mark]; best == nil || best.Depth == l.depth {
-		l.keep(l.sightings, mark, Sighting{l.depth, via, l.states[i] & stateMask})
+		l.keep(l.sightings, mark, Sighting{l.depth, via, l.facts[i].flags, l.states[i] & stateMask})
 	}
 }
 

@@ -54,6 +54,9 @@ type Config struct {
 	Busy lts.Flags
 	// Urgent, if set, reports whether the judge must see a state whatever its locals are.
 	Urgent func(state []uint32) bool
+	// NewChooser and NewRepresenter, if set, reduce the states for every pass.
+	NewChooser     func() lts.Chooser
+	NewRepresenter func() lts.Representer
 }
 
 // Batch is the most states that a worker expands at once. Tests lower it, so that
@@ -79,6 +82,8 @@ type Space struct {
 func New(cfg Config) (s *Space, err error) {
 	defer catch(&err)
 	s = &Space{Config: cfg, shape: cfg.System.Shape(), expanders: make([]*expander, cfg.Workers)}
+	// Sleep sets need every order of steps that commute to be there.
+	s.shape.Commutes = s.shape.Commutes && cfg.NewChooser == nil && cfg.NewRepresenter == nil
 	// The work on a batch grows with the square of the slots, and must end between polls.
 	s.batch = max(1, min(Batch, 1<<17/(s.shape.Slots*s.shape.Slots)))
 	perWord := 64 / lts.NarrowBits

@@ -1,0 +1,210 @@
+package symmetry
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/canvassmc/canvass/internal/lts"
+	"github.com/canvassmc/canvass/internal/store"
+)
+
+// Cells are a system that has been made of a [Symmetry].
+type Cells interface {
+	lts.System
+	// Contents returns what a cell holds, and Cell the cell that holds something.
+	Contents(node int, cell uint32) lts.Contents
+	Cell(node int, contents lts.Contents) (uint32, error)
+}
+
+// A Swap is of two nodes in one class, the lower first.
+type Swap [2]int
+
+// A Representer turns states into the ones that stand for their orbits, for one goroutine.
+//
+// The colour of a member in a state is the sum of those in its cells, and the representative has
+// each class in the order of that. Members of one colour are left as they come. Nearly always,
+// swapping those would change nothing. If it would, an orbit gets more than one representative,
+// which costs states and changes no verdict.
+type Representer struct {
+	*Symmetry
+	cells Cells
+	sums  []uint32 // the colour of each member
+	swaps []Swap   // that the last state took
+
+	keys, images, missing []uint32
+	contents              lts.Contents
+}
+
+// NewRepresenter returns one for the system that has been made of s.
+func (s *Symmetry) NewRepresenter(cells Cells) *Representer {
+	nodes := s.shape.Nodes
+	return &Representer{Symmetry: s, cells: cells, sums: make([]uint32, len(s.members)), keys: make([]uint32, nodes), images: make([]uint32, nodes)}
+}
+
+// Represent is part of [lts.Representer]. It leaves a state as it is while nodes are starting,
+// since those take their turns by number.
+func (r *Representer) Represent(state []uint32) (changed bool, err error) {
+	r.swaps = r.swaps[:0]
+	if r.isStarting(state) {
+		return false, nil
+	}
+	sums := r.sums
+	clear(sums)
+	for node, colours := range r.cellColours {
+		for member, colour := range colours.All()[int(state[node])*len(sums):][:len(sums)] {
+			sums[member] += colour
+		}
+	}
+	for _, class := range r.classes {
+		r.sort(class, sums[:len(class)])
+		sums = sums[len(class):]
+	}
+	for i := 0; i < len(r.swaps) && err == nil; i++ {
+		err = r.swapNodes(state, r.swaps[i])
+	}
+	return len(r.swaps) > 0, err
+}
+
+func (r *Representer) isStarting(state []uint32) bool {
+	if len(r.shape.Starters) == 0 {
+		return false
+	}
+	last := r.shape.Starters[len(r.shape.Starters)-1]
+	return r.cells.Contents(last, state[last]).Local() == 0
+}
+
+// sort lists the swaps that put a class in order. It is a selection sort that takes the last of
+// equal colours, so that a member which is out of place passes many equal ones in one swap.
+func (r *Representer) sort(class []int, colours []uint32) {
+	if slices.IsSorted(colours) {
+		return
+	}
+	for i := range colours {
+		least := i
+		for j := len(colours) - 1; j > i; j-- {
+			if colours[j] < colours[least] {
+				least = j
+			}
+		}
+		if least != i {
+			colours[i], colours[least] = colours[least], colours[i]
+			r.swaps = append(r.swaps, Swap{class[i], class[least]})
+		}
+	}
+}
+
+// IsOnly reports whether the state that Represent has just made is sure to be the only
+// representative of its orbit.
+func (r *Representer) IsOnly(state []uint32) bool {
+	for _, class := range r.classes {
+		for i, node := range class[1:] {
+			if r.sums[r.place[class[i]]] != r.sums[r.place[node]] {
+				continue
+			}
+			image := slices.Clone(state)
+			if r.swapNodes(image, Swap{class[i], node}) != nil || !slices.Equal(image, state) {
+				return false
+			}
+		}
+	}
+	return true
+}
+
+func swapKey(node int, s Swap) uint32 { return uint32(node<<16 | s[0]<<8 | s[1]) }
+
+// swapNodes turns a state into its image.
+func (r *Representer) swapNodes(state []uint32, s Swap) (err error) {
+	for node := range r.keys {
+		r.keys[node] = swapKey(node, s)
+	}
+	r.missing = r.swapped.GetAll(state[:len(r.keys)], r.keys, r.images, r.missing[:0])
+	for _, node := range r.missing {
+		r.images[node], err = r.learnImage(int(node), state[node], s)
+		if err != nil {
+			return err
+		}
+	}
+	copy(state, r.images)
+	state[s[0]], state[s[1]] = state[s[1]], state[s[0]]
+	return nil
+}
+
+func (r *Representer) learnImage(node int, cell uint32, s Swap) (uint32, error) {
+	contents := r.cells.Contents(node, cell)
+	r.contents = append(r.contents[:0], r.imageOf(thing{node, contents.Local()}, s).id)
+	for _, letter := range contents.Inbox() {
+		r.contents = append(r.contents, r.imageOf(r.letter(letter), s).id)
+	}
+	r.plain.SortInbox(r.contents)
+	image, err := r.cells.Cell(swap(node, s[0], s[1]), r.contents)
+	if err != nil {
+		return 0, err
+	}
+	store.Lock(&r.swapping)
+	defer r.swapping.Unlock()
+	return image, r.swapped.Put(cell, swapKey(node, s), image)
+}
+
+// imageOf returns what a swap makes of a thing. To swap two nodes of which neither is the first
+// of its class takes three mirrors, as two glasses change their drinks by way of a third.
+func (s *Symmetry) imageOf(t thing, pair Swap) thing {
+	lower, higher := s.swapOf[pair[0]], s.swapOf[pair[1]]
+	if lower == nil {
+		return higher.of(t)
+	}
+	return lower.of(higher.of(lower.of(t)))
+}
+
+// Unfold turns a path among representatives into a run of the system. That ends in the last
+// state of the path, or in what some swaps make of that.
+func (r *Representer) Unfold(path []uint32, swaps []Swap) (run []uint32, err error) {
+	state := slices.Clone(r.cells.Initial()[0])
+	for _, id := range path {
+		run = append(run, id)
+		if !leads(r.Transition(id)) {
+			break
+		}
+		if err := r.take(state, id); err != nil {
+			return nil, err
+		}
+		if _, err := r.Represent(state); err != nil {
+			return nil, err
+		}
+		// No swap changes the initial state, so the image of a run is a run.
+		r.turn(run, r.swaps)
+	}
+	r.turn(run, swaps)
+	starts := run[:min(len(run), len(r.shape.Starters))]
+	slices.SortFunc(starts, func(a, b uint32) int { return cmp.Compare(r.Transition(a).Node, r.Transition(b).Node) })
+	return run, nil
+}
+
+func (r *Representer) turn(run []uint32, swaps []Swap) {
+	for _, s := range swaps {
+		for i, id := range run {
+			run[i] = r.imageOf(r.mirrors[0].transition(id), s).id
+		}
+	}
+}
+
+// take changes a state by one of its steps.
+func (r *Representer) take(state []uint32, id uint32) error {
+	t := r.Transition(id)
+	cells, moves, err := r.cells.Cells(int(t.Node), state[t.Node:t.Node+1])
+	if err != nil {
+		return err
+	}
+	moves = moves[cells[state[t.Node]].First():]
+	state[t.Node] ^= moves[slices.IndexFunc(moves, func(m lts.Move) bool { return m.Transition == id })].Change
+	for _, send := range r.Sends(id) {
+		var change [1]uint32
+		if err := r.cells.Arrive(state[send.To:send.To+1], []uint32{send.Letter}, change[:]); err != nil {
+			return err
+		}
+		state[send.To] ^= change[0]
+	}
+	if t.Flags&lts.Global != 0 {
+		_, err = r.Apply(id, state[r.shape.Nodes:])
+	}
+	return err
+}

@@ -300,7 +300,7 @@ func (a *attempt) checkReductions(capped bool) error {
 		a.symmetry.Tidy()
 	}
 	if a.symmetry != nil && a.dead != nil {
-		if err := a.symmetry.CheckDead(a.dead.Assume); err != nil {
+		if err := a.symmetry.CheckDead(a.dead.Assume, a.Workers); err != nil {
 			return err
 		}
 	}

@@ -235,7 +235,7 @@ func (f *follower) isRepresented(state lts.Start) (bool, error) {
 		}
 	}
 	// A letter that is never next in line may be dead at one node, and be kept at its like.
-	if unlike := f.dead != nil && f.symmetry.CheckDead(f.dead.Assume) != nil; unlike {
+	if unlike := f.dead != nil && f.symmetry.CheckDead(f.dead.Assume, 1) != nil; unlike {
 		return true, nil
 	}
 	r, image := f.symmetry.NewRepresenter(f.memo), slices.Clone(f.state)

@@ -74,6 +74,9 @@ func (s *site) verify(state *node.Local, e node.Event) {
 		k.sends = int16(min(len(first.Sent), 2))
 	}
 	count, repeats := s.budget.spend(k, message, len(s.outcomes), s.machine.Rebuilds(state))
+	if s.sparing && repeats == 1 {
+		repeats = 0
+	}
 	s.report(s.machine.Verify(state, e, s.outcomes, repeats))
 	s.twins.rank = count
 }

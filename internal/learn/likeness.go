@@ -5,17 +5,18 @@ import (
 	"slices"
 
 	"github.com/canvassmc/canvass/internal/lts"
+	"github.com/canvassmc/canvass/internal/node"
 )
 
 // This file has what package symmetry needs, to tell whether two steps are alike.
 
 // Heads appends the letters of a cell that are first in their queues, once its node has started.
-// Only the goroutine that may ask about the node may call it.
-func (r *Rules) Heads(dst []uint32, node int, cell lts.Contents) []uint32 {
-	if r.Local(node, cell.Local()).Pending {
+// It is safe for concurrent use.
+func (r *Rules) Heads(dst []uint32, at int, cell lts.Contents) []uint32 {
+	if r.Local(at, cell.Local()).Pending {
 		return dst
 	}
-	inbox := r.sites[node].envelopes(cell)
+	inbox := r.Inbox(make([]*node.Envelope, 0, 32), cell)
 	for i, letter := range cell.Inbox() {
 		if r.env.IsNext(inbox, i) {
 			dst = append(dst, letter)
@@ -23,6 +24,10 @@ func (r *Rules) Heads(dst []uint32, node int, cell lts.Contents) []uint32 {
 	}
 	return dst
 }
+
+// SpareAudits says whether to do without the last repeat of new events at a node, once their
+// kinds have had their share. Only the goroutine that may ask about the node may call it.
+func (r *Rules) SpareAudits(node int, spare bool) { r.sites[node].sparing = spare }
 
 // Reaction returns the transitions of a local on a letter, or with [lts.None] its own. No search
 // may be learning.

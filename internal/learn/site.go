@@ -23,6 +23,7 @@ type site struct {
 	byLetter  *store.Table            // from a local and a letter to an index in reactions
 	behind    map[[3]uint32]*reaction // the losses behind others: by local, letter and Event.Action
 	twins     twins
+	sparing   bool // see SpareAudits
 
 	// The rest is scratch.
 	steps    lts.Steps

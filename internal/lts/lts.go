@@ -88,8 +88,6 @@ type Shape struct {
 	Commutes bool
 	// Unordered says that a letter never waits behind another on its link.
 	Unordered bool
-	// Serial says that only one goroutine at a time may ask the rules, even about different nodes.
-	Serial bool
 	// Starters are the nodes that are [Starting] at first, in ascending order. While any is,
 	// the lowest of them is the only node that moves.
 	Starters []int
@@ -197,8 +195,9 @@ type Chooser interface {
 
 // A Representer says which state a search visits in place of another. It serves one goroutine.
 type Representer interface {
-	// Represent turns a state into that one, and reports whether it may have changed.
-	Represent(state []uint32) (bool, error)
+	// Represent turns some states, one after another in a slice, into those. It returns the indexes
+	// of the ones that it has changed, which are valid until the next call.
+	Represent(states []uint32) ([]int, error)
 }
 
 // A Reverse finds the steps into a state.

@@ -31,8 +31,7 @@ type Memo struct {
 
 // tables are those of one node.
 type tables struct {
-	learning *sync.Mutex // held to write them, and to ask the rules about the node
-	lock     sync.Mutex  // which is that, unless all nodes share that of the first
+	learning sync.Mutex // held to write them, and to ask the rules about the node
 	contents *store.Lists
 	cells    *store.Array[lts.Cell]
 	moves    *store.Array[lts.Move]
@@ -52,10 +51,6 @@ func New(rules lts.Rules, receiver func(letter uint32) int, wide bool, memory *s
 	m.nodes = make([]tables, m.shape.Nodes)
 	for i := range m.nodes {
 		n := &m.nodes[i]
-		n.learning = &n.lock
-		if m.shape.Serial {
-			n.learning = &m.nodes[0].lock
-		}
 		n.contents = store.NewLists(m.arena)
 		n.cells = store.NewArray[lts.Cell](m.arena)
 		n.moves = store.NewArray[lts.Move](m.arena)
@@ -98,7 +93,7 @@ func (m *Memo) Contents(node int, cell uint32) lts.Contents { return m.nodes[nod
 // Cell returns the one that holds something.
 func (m *Memo) Cell(node int, contents lts.Contents) (id uint32, err error) {
 	n := &m.nodes[node]
-	store.Lock(n.learning)
+	store.Lock(&n.learning)
 	defer n.learning.Unlock()
 	if n.broken == nil {
 		id, n.broken = m.intern(node, contents)
@@ -144,7 +139,7 @@ func (m *Memo) Cells(node int, ids []uint32) ([]lts.Cell, []lts.Move, error) {
 
 func (m *Memo) learnCells(node int, ids []uint32) error {
 	n := &m.nodes[node]
-	store.Lock(n.learning)
+	store.Lock(&n.learning)
 	defer n.learning.Unlock()
 	for i := 0; i < len(ids) && n.broken == nil; i++ {
 		if !n.cells.At(ids[i]).Known() {
@@ -194,7 +189,7 @@ func (m *Memo) Arrive(cells, letters, changes []uint32) (err error) {
 func (m *Memo) learnArrival(cell, letter uint32) (change uint32, err error) {
 	node := m.receiver(letter)
 	n := &m.nodes[node]
-	store.Lock(n.learning)
+	store.Lock(&n.learning)
 	defer n.learning.Unlock()
 	if change, known := m.arrivals.Get(cell, letter); known || n.broken != nil {
 		return change, n.broken

@@ -47,6 +47,7 @@ type expander struct {
 	putOff int          // the steps of the nodes that were not chosen
 
 	states  []store.Pair
+	movers  int // those of the states are below that
 	facts   [maxBatch]facts
 	column  [maxBatch]uint32 // the cells of the node in hand
 	starter [maxBatch]int    // the only node that may move in each state, or anyNode
@@ -133,6 +134,9 @@ func (x *expander) expand(states []store.Pair) {
 		if x.chooser != nil {
 			awake = x.waitForChosen(node, cells, awake)
 		}
+		if len(awake) == 0 {
+			continue
+		}
 		tasks, rest := x.planQuickly(node, cells, awake)
 		x.packer.apply(node, moves, x.omit(tasks, moves))
 		x.packer.apply(node, moves, x.omit(x.planSlowly(node, cells, moves, rest), moves))
@@ -158,6 +162,7 @@ func (x *expander) begin(states []store.Pair) {
 	x.cut, x.failed = x.cut[:0], x.failed[:0]
 	x.steps, x.putOff = 0, 0
 	useMovers := lts.Mover(one(x.sleepSets && x.shape.Commutes))
+	x.movers = max(1, int(useMovers)*min(2*x.shape.Nodes, lts.Movers))
 	for i, p := range states {
 		x.facts[i] = facts{mover: lts.Mover(p>>moverShift) * useMovers}
 	}
@@ -170,7 +175,7 @@ func (x *expander) gatherFacts(node int, cells []lts.Cell) (awake []uint16) {
 	bits := 63 / x.shape.Nodes
 	largest, shift := uint64(1)<<bits-1, node*bits&63
 	var wakers [lts.Movers]lts.Wakers
-	for mover := range lts.Mover(min(2*x.shape.Nodes, len(wakers))) {
+	for mover := range lts.Mover(x.movers) {
 		wakers[mover] = mover.Wakers(node)
 	}
 	steps, count := 0, uint(0)

@@ -19,6 +19,7 @@ type packed[H store.Key] struct {
 	fields []field
 	loaded [maxBatch][2]H
 	state  []uint32 // what row returns
+	rows   []uint32 // the slots of the successors in hand, for a representer
 
 	count int // of the successors in hand
 	next  [chunk][2]H

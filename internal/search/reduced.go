@@ -49,16 +49,20 @@ func (x *expander) waitForChosen(node int, cells []lts.Cell, awake []uint16) []u
 
 // represent replaces each successor in hand by its representative.
 func (p *packed[H]) represent() {
-	for k := range p.count {
-		state := p.unpack(&p.next[k])
-		changed, err := p.representer.Represent(state)
-		must(err)
-		if !changed {
-			continue
+	fields := p.fields
+	p.rows = store.Sized(p.rows, p.count*len(fields))
+	for slot, f := range fields {
+		for k := range p.count {
+			p.rows[k*len(fields)+slot] = f.get(unsafe.Pointer(&p.next[uint(k)%chunk]))
 		}
-		p.next[k] = [2]H{}
-		for i, f := range p.fields {
-			f.xor(unsafe.Pointer(&p.next[k]), state[i])
+	}
+	changed, err := p.representer.Represent(p.rows)
+	must(err)
+	for _, k := range changed {
+		next := &p.next[uint(k)%chunk]
+		*next = [2]H{}
+		for slot, value := range p.rows[k*len(fields):][:len(fields)] {
+			fields[slot].xor(unsafe.Pointer(next), value)
 		}
 	}
 }

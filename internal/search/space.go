@@ -99,6 +99,8 @@ func New(cfg Config) (s *Space, err error) {
 		pack[[4]uint64](s, perWord)
 	case words <= 32:
 		pack[[32]uint64](s, perWord)
+	case words <= 128:
+		pack[[128]uint64](s, perWord)
 	default:
 		pack[[1025]uint64](s, perWord)
 	}

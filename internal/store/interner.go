@@ -9,7 +9,7 @@ import (
 // A Key is a few words. Code is compiled for each size, which makes the smallest
 // more than twice as fast as loops over a slice would.
 type Key interface {
-	[1]uint64 | [2]uint64 | [4]uint64 | [32]uint64 | [1025]uint64
+	[1]uint64 | [2]uint64 | [4]uint64 | [32]uint64 | [128]uint64 | [1025]uint64
 }
 
 // An Interner gives each key an id: 0, 1, 2 and so on, in the order first seen. Any

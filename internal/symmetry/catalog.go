@@ -12,6 +12,7 @@ import (
 type catalog struct {
 	rules  lts.Rules
 	plain  Plain
+	sites  []site
 	memory *store.Memory
 	arena  *store.Arena
 
@@ -44,7 +45,7 @@ type parcel struct {
 }
 
 func newCatalog(rules lts.Rules, plain Plain, memory *store.Memory) *catalog {
-	c := &catalog{rules: rules, plain: plain, memory: memory, arena: store.NewArena(memory)}
+	c := &catalog{rules: rules, plain: plain, sites: newSites(rules, plain), memory: memory, arena: store.NewArena(memory)}
 	for range rules.Shape().Nodes {
 		c.indexes = append(c.indexes, store.NewTable(c.arena))
 	}
@@ -53,26 +54,16 @@ func newCatalog(rules lts.Rules, plain Plain, memory *store.Memory) *catalog {
 
 func (c *catalog) stepsOf(r reaction) []uint32 { return c.steps[r.first:r.end] }
 
-// find returns the index of the reaction of a fact. For a new one, it asks the rules about a cell
-// with only that letter in it. So they take the reaction for one that the search uses.
-func (c *catalog) find(f Fact) (int, error) {
-	if index, known := c.indexes[f.Node].Get(f.Local, f.Letter+1); known {
+// indexOf returns that of the reaction of a fact, if it has one. It is safe for concurrent use.
+func (c *catalog) indexOf(f Fact) (uint32, bool) { return c.indexes[f.Node].Get(f.Local, f.Letter+1) }
+
+// find does the same, and adds the reaction if it is new.
+func (c *catalog) find(f Fact, isImage bool) (_ int, err error) {
+	if index, known := c.indexOf(f); known {
 		return int(index), nil
 	}
-	cell := lts.Contents{f.Local, f.Letter}
-	if f.Letter == lts.None {
-		cell = cell[:1]
-	}
-	steps, err := c.rules.Steps(f.Node, cell)
-	if err != nil {
-		return 0, err
-	}
-	r := reaction{Fact: f, first: uint32(len(c.steps)), flags: steps.Flags}
-	for _, step := range steps.List {
-		if err == nil && c.rules.Transition(step.Transition).Letter == f.Letter {
-			c.steps, err = store.Append(c.memory, c.steps, step.Transition)
-		}
-	}
+	r := reaction{Fact: f, first: uint32(len(c.steps))}
+	c.steps, r.flags, err = c.sites[f.Node].react(c.steps, f, isImage)
 	r.end = uint32(len(c.steps))
 	if err == nil {
 		c.reactions, err = store.Append(c.memory, c.reactions, r)
@@ -80,20 +71,19 @@ func (c *catalog) find(f Fact) (int, error) {
 	if err != nil {
 		return 0, err
 	}
-	defer c.arena.Tidy() // only this goroutine reads the tables
 	return len(c.reactions) - 1, c.indexes[f.Node].Put(f.Local, f.Letter+1, uint32(len(c.reactions)-1))
 }
 
-// check matches a reaction with its image, unless that is among so many that have been checked
-// already. It returns a conflict if they differ.
-func (c *catalog) check(m *mirror, index, checked int) error {
+// check matches a reaction with its image, and returns a conflict if they differ. All the reactions
+// before it must have been checked.
+func (c *catalog) check(m *mirror, index int) error {
 	fact := c.reactions[index].Fact
 	image, known := m.reflect(fact)
 	if !known {
 		return &Conflict{A: m.a, B: m.b}
 	}
-	other, err := c.find(image)
-	if err != nil || other < checked || c.match(m, c.reactions[index], c.reactions[other]) {
+	other, err := c.find(image, true)
+	if err != nil || other < index || c.match(m, c.reactions[index], c.reactions[other]) {
 		return err
 	}
 	return &Conflict{A: m.a, B: m.b, Facts: []Fact{fact, image}}

@@ -54,7 +54,7 @@ func (g Guess) refine(plain Plain, facts, dead []Fact, memory *store.Memory) (Gu
 	t := &trial{catalog: newCatalog(plain, plain, memory), start: starts[0], known: len(facts), dead: dead, apart: g.Conflict}
 	t.guess.Conflict = g.Conflict
 	for i := 0; i < len(facts) && err == nil; i++ {
-		_, err = t.find(facts[i])
+		_, err = t.find(facts[i], false)
 	}
 	for i := 0; i < len(g.Classes) && err == nil; i++ {
 		err = t.split(g.Classes[i])
@@ -106,7 +106,7 @@ func (t *trial) try(a, b int) error {
 	m := newMirror(a, b, len(t.start.Cells))
 	err := t.matchStart(m, t.start)
 	for i := 0; i < t.known && err == nil; i++ {
-		err = t.check(m, i, i)
+		err = t.check(m, i)
 	}
 	for i := 0; i < len(t.dead) && err == nil; i++ {
 		err = m.checkIgnored(t.dead[i], t.plain.Ignores)

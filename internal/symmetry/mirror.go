@@ -99,19 +99,6 @@ func (m *mirror) reflect(f Fact) (Fact, bool) {
 	return Fact{local.kind, local.id, letter.id}, known
 }
 
-// checkIgnored returns a conflict unless the image of a dead letter is ignored.
-func (m *mirror) checkIgnored(f Fact, ignores func(node int, local, letter uint32) (bool, error)) error {
-	image, known := m.reflect(f)
-	if !known {
-		return nil // no run of the search leads to it
-	}
-	ignored, err := ignores(image.Node, image.Local, image.Letter)
-	if err != nil || ignored {
-		return err
-	}
-	return &Conflict{A: m.a, B: m.b, Facts: []Fact{f, image}}
-}
-
 // A Conflict says that nodes A and B are not interchangeable.
 type Conflict struct {
 	A, B int

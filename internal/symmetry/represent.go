@@ -28,41 +28,62 @@ type Swap [2]int
 type Representer struct {
 	*Symmetry
 	cells Cells
-	sums  []uint32 // the colour of each member
-	swaps []Swap   // that the last state took
+	sums  []uint32 // by state and member: its colour
+	// rounds has the swaps of the last batch: the first of each state, then the second, and so on.
+	rounds  [][]job
+	changed []int
 
-	keys, images, missing []uint32
-	contents              lts.Contents
+	sources, keys, images, missing []uint32
+	contents                       lts.Contents
+}
+
+// A job is a swap, with the index of the state to make it in.
+type job struct {
+	state int
+	Swap
 }
 
 // NewRepresenter returns one for the system that has been made of s.
 func (s *Symmetry) NewRepresenter(cells Cells) *Representer {
-	nodes := s.shape.Nodes
-	return &Representer{Symmetry: s, cells: cells, sums: make([]uint32, len(s.members)), keys: make([]uint32, nodes), images: make([]uint32, nodes)}
+	return &Representer{Symmetry: s, cells: cells, rounds: make([][]job, len(s.members))}
 }
 
 // Represent is part of [lts.Representer]. It leaves a state as it is while nodes are starting,
 // since those take their turns by number.
-func (r *Representer) Represent(state []uint32) (changed bool, err error) {
-	r.swaps = r.swaps[:0]
-	if r.isStarting(state) {
-		return false, nil
+func (r *Representer) Represent(states []uint32) (changed []int, err error) {
+	slots, members := r.shape.Slots, len(r.members)
+	r.sumColours(states)
+	for i := range r.rounds {
+		r.rounds[i] = r.rounds[i][:0]
 	}
-	sums := r.sums
-	clear(sums)
-	for node, colours := range r.cellColours {
-		for member, colour := range colours.All()[int(state[node])*len(sums):][:len(sums)] {
-			sums[member] += colour
+	for i := range len(states) / slots {
+		if !r.isStarting(states[i*slots:]) {
+			r.sort(i, r.sums[i*members:][:members])
 		}
 	}
-	for _, class := range r.classes {
-		r.sort(class, sums[:len(class)])
-		sums = sums[len(class):]
+	for i := 0; len(r.rounds[i]) > 0 && err == nil; i++ {
+		err = r.swapNodes(states, r.rounds[i])
 	}
-	for i := 0; i < len(r.swaps) && err == nil; i++ {
-		err = r.swapNodes(state, r.swaps[i])
+	r.changed = r.changed[:0]
+	for _, j := range r.rounds[0] {
+		r.changed = append(r.changed, j.state)
 	}
-	return len(r.swaps) > 0, err
+	return r.changed, err
+}
+
+func (r *Representer) sumColours(states []uint32) {
+	slots, members := r.shape.Slots, len(r.members)
+	r.sums = store.Sized(r.sums, len(states)/slots*members)
+	clear(r.sums)
+	for node, array := range r.cellColours {
+		all, sums := array.All(), r.sums
+		for at := node; at < len(states); at += slots {
+			for member, colour := range all[int(states[at])*members:][:members] {
+				sums[member] += colour
+			}
+			sums = sums[members:]
+		}
+	}
 }
 
 func (r *Representer) isStarting(state []uint32) bool {
@@ -73,27 +94,29 @@ func (r *Representer) isStarting(state []uint32) bool {
 	return r.cells.Contents(last, state[last]).Local() == 0
 }
 
-// sort lists the swaps that put a class in order. It is a selection sort that takes the last of
-// equal colours, so that a member which is out of place passes many equal ones in one swap.
-func (r *Representer) sort(class []int, colours []uint32) {
-	if slices.IsSorted(colours) {
-		return
-	}
-	for i := range colours {
-		least := i
-		for j := len(colours) - 1; j > i; j-- {
-			if colours[j] < colours[least] {
-				least = j
+// sort lists the swaps that put each class of a state in order. It is a selection sort that takes
+// the last of equal colours, so that a member which is out of place passes many in one swap.
+func (r *Representer) sort(state int, colours []uint32) {
+	round := 0
+	for _, class := range r.classes {
+		for i := range len(class) - 1 {
+			least := i
+			for j := len(class) - 1; j > i; j-- {
+				if colours[j] < colours[least] {
+					least = j
+				}
+			}
+			if least != i {
+				colours[i], colours[least] = colours[least], colours[i]
+				r.rounds[round] = append(r.rounds[round], job{state, Swap{class[i], class[least]}})
+				round++
 			}
 		}
-		if least != i {
-			colours[i], colours[least] = colours[least], colours[i]
-			r.swaps = append(r.swaps, Swap{class[i], class[least]})
-		}
+		colours = colours[len(class):]
 	}
 }
 
-// IsOnly reports whether the state that Represent has just made is sure to be the only
+// IsOnly reports whether the one state that Represent has just made is sure to be the only
 // representative of its orbit.
 func (r *Representer) IsOnly(state []uint32) bool {
 	for _, class := range r.classes {
@@ -102,7 +125,7 @@ func (r *Representer) IsOnly(state []uint32) bool {
 				continue
 			}
 			image := slices.Clone(state)
-			if r.swapNodes(image, Swap{class[i], node}) != nil || !slices.Equal(image, state) {
+			if r.swapNodes(image, []job{{0, Swap{class[i], node}}}) != nil || !slices.Equal(image, state) {
 				return false
 			}
 		}
@@ -112,24 +135,36 @@ func (r *Representer) IsOnly(state []uint32) bool {
 
 func swapKey(node int, s Swap) uint32 { return uint32(node<<16 | s[0]<<8 | s[1]) }
 
-// swapNodes turns a state into its image.
-func (r *Representer) swapNodes(state []uint32, s Swap) (err error) {
-	for node := range r.keys {
-		r.keys[node] = swapKey(node, s)
+// swapNodes turns some states into their images.
+func (r *Representer) swapNodes(states []uint32, jobs []job) (err error) {
+	slots, nodes := r.shape.Slots, r.shape.Nodes
+	r.sources, r.keys = store.Sized(r.sources, len(jobs)*nodes), store.Sized(r.keys, len(jobs)*nodes)
+	r.images = store.Sized(r.images, len(jobs)*nodes)
+	for k, j := range jobs {
+		for node, cell := range states[j.state*slots:][:nodes] {
+			r.sources[k*nodes+node] = cell
+			r.keys[k*nodes+node] = swapKey(node, j.Swap)
+		}
 	}
-	r.missing = r.swapped.GetAll(state[:len(r.keys)], r.keys, r.images, r.missing[:0])
-	for _, node := range r.missing {
-		r.images[node], err = r.learnImage(int(node), state[node], s)
+	r.missing = r.swapped.GetAll(r.sources, r.keys, r.images, r.missing[:0])
+	for _, i := range r.missing {
+		r.images[i], err = r.learnImage(int(i)%nodes, r.sources[i], jobs[int(i)/nodes].Swap)
 		if err != nil {
 			return err
 		}
 	}
-	copy(state, r.images)
-	state[s[0]], state[s[1]] = state[s[1]], state[s[0]]
+	for k, j := range jobs {
+		state, a, b := states[j.state*slots:][:nodes], j.Swap[0], j.Swap[1]
+		copy(state, r.images[k*nodes:])
+		state[a], state[b] = state[b], state[a]
+	}
 	return nil
 }
 
 func (r *Representer) learnImage(node int, cell uint32, s Swap) (uint32, error) {
+	if image, known := r.swapped.Get(cell, swapKey(node, s)); known {
+		return image, nil // an earlier state of the batch had the same cell
+	}
 	contents := r.cells.Contents(node, cell)
 	r.contents = append(r.contents[:0], r.imageOf(thing{node, contents.Local()}, s).id)
 	for _, letter := range contents.Inbox() {
@@ -171,19 +206,23 @@ func (r *Representer) Unfold(path []uint32, swaps []Swap) (run []uint32, err err
 			return nil, err
 		}
 		// No swap changes the initial state, so the image of a run is a run.
-		r.turn(run, r.swaps)
+		for _, round := range r.rounds {
+			for _, j := range round {
+				r.turn(run, j.Swap)
+			}
+		}
 	}
-	r.turn(run, swaps)
+	for _, s := range swaps {
+		r.turn(run, s)
+	}
 	starts := run[:min(len(run), len(r.shape.Starters))]
 	slices.SortFunc(starts, func(a, b uint32) int { return cmp.Compare(r.Transition(a).Node, r.Transition(b).Node) })
 	return run, nil
 }
 
-func (r *Representer) turn(run []uint32, swaps []Swap) {
-	for _, s := range swaps {
-		for i, id := range run {
-			run[i] = r.imageOf(r.mirrors[0].transition(id), s).id
-		}
+func (r *Representer) turn(run []uint32, s Swap) {
+	for i, id := range run {
+		run[i] = r.imageOf(r.mirrors[0].transition(id), s).id
 	}
 }
 

@@ -12,8 +12,9 @@
 package symmetry
 
 import (
-	"cmp"
+	"slices"
 	"sync"
+	"sync/atomic"
 
 	"github.com/canvassmc/canvass/internal/lts"
 	"github.com/canvassmc/canvass/internal/store"
@@ -27,11 +28,14 @@ type Plain interface {
 	lts.Rules
 	// Ignores reports whether a local would take a letter off its link, and do nothing else.
 	Ignores(node int, local, letter uint32) (bool, error)
-	// Heads appends the letters of a cell that are first in their queues.
-	Heads(dst []uint32, node int, cell lts.Contents) []uint32
+	// SpareAudits says whether the steps to come at a node are to be held against others, which
+	// makes one more run of each needless.
+	SpareAudits(node int, spare bool)
 
 	// The rest are safe for concurrent use.
 
+	// Heads appends the letters of a cell that are first in their queues.
+	Heads(dst []uint32, node int, cell lts.Contents) []uint32
 	// Link returns the ends of a letter. The sender is -1 for a signal that has none.
 	Link(letter uint32) (from, to int)
 	Kind(transition uint32) lts.Kind
@@ -55,12 +59,13 @@ type Symmetry struct {
 	mirrors []*mirror
 	swapOf  []*mirror // for each node, the one that swaps it with the first of its class, or nil
 
-	catalog *catalog
-	checked int    // how many facts of the catalog have been held against their images
-	dead    []Fact // the letters that are taken for dead
-	buried  int    // how many of those have been
-	broken  error  // has left some things without their images
-	heads   []uint32
+	sites []site
+	dead  []Fact // the letters that are taken for dead, and whose images are too
+
+	checking sync.Mutex // held to add to the catalog, the mirrors and the colours
+	catalog  *catalog
+	checked  atomic.Uint32 // how many reactions of the catalog are matched, and coloured
+	broken   error         // has left some things without their images
 
 	arena       *store.Arena
 	colours     []store.Array[uint32]  // by kind of thing: for each, a colour for each member
@@ -73,15 +78,15 @@ type Symmetry struct {
 // New wraps some rules, which are plain or reduce those. Each class has two nodes or more.
 func New(rules lts.Rules, plain Plain, classes [][]int, memory *store.Memory) (*Symmetry, error) {
 	shape, arena := rules.Shape(), store.NewArena(memory)
-	shape.Serial = true
 	shape.Commutes = false
 	s := &Symmetry{
 		Rules: rules, plain: plain, shape: shape, classes: classes, arena: arena,
 		swapOf:  make([]*mirror, shape.Nodes),
-		catalog: newCatalog(rules, plain, memory),
 		colours: make([]store.Array[uint32], shape.Nodes+1),
 		swapped: store.NewTable(arena),
 	}
+	s.catalog = newCatalog(rules, plain, memory)
+	s.sites = s.catalog.sites
 	for range shape.Nodes {
 		s.place = append(s.place, -1)
 		s.cellColours = append(s.cellColours, store.NewArray[uint32](arena))
@@ -126,63 +131,85 @@ func (s *Symmetry) letter(id uint32) thing { return thing{s.shape.Nodes, id} }
 func (s *Symmetry) Shape() lts.Shape { return s.shape }
 
 // Tidy frees tables that have been replaced. No search may be under way.
-func (s *Symmetry) Tidy() { s.arena.Tidy() }
+func (s *Symmetry) Tidy() {
+	s.arena.Tidy()
+	s.catalog.arena.Tidy()
+}
+
+// Arrive is part of [lts.Rules].
+func (s *Symmetry) Arrive(node int, cell lts.Contents, letter uint32) (lts.Contents, error) {
+	return s.sites[node].arrive(cell, letter)
+}
 
 // Steps is part of [lts.Rules]. Its error may be a [*Conflict].
 func (s *Symmetry) Steps(node int, cell lts.Contents) (*lts.Steps, error) {
-	s.heads = s.plain.Heads(append(s.heads[:0], lts.None), node, cell)
-	for i := 0; i < len(s.heads) && s.broken == nil; i++ {
-		_, s.broken = s.catalog.find(Fact{node, cell.Local(), s.heads[i]})
+	for _, letter := range s.sites[node].factsOf(cell) {
+		f := Fact{node, cell.Local(), letter}
+		if index, known := s.catalog.indexOf(f); known && index < s.checked.Load() {
+			continue
+		}
+		err := s.learnAhead(f)
+		if err == nil {
+			err = s.check(f)
+		}
+		if err != nil {
+			return nil, err
+		}
 	}
-	if s.broken == nil {
-		s.broken = s.checkNewFacts()
-	}
-	if s.broken != nil {
-		return nil, s.broken
-	}
-	return s.Rules.Steps(node, cell)
+	return s.sites[node].stepsOf(cell)
 }
 
-// checkNewFacts holds them against their images, which become facts in their turn. Then it
-// colours all that they lead to.
-func (s *Symmetry) checkNewFacts() error {
-	c, first := s.catalog, s.checked
-	for ; s.checked < len(c.reactions); s.checked++ {
+// learnAhead has the rules learn a fact and some of its images. That is the slow part of checking
+// it, and many goroutines can do it at once.
+func (s *Symmetry) learnAhead(first Fact) (err error) {
+	const most = 24
+	orbit := append(make([]Fact, 0, most), first)
+	var transitions []uint32
+	for i := 0; i < len(orbit) && err == nil; i++ {
+		transitions, _, err = s.sites[orbit[i].Node].react(transitions[:0], orbit[i], i > 0)
 		for _, m := range s.mirrors {
-			if err := c.check(m, s.checked, s.checked); err != nil {
-				return err
+			if image, _ := m.reflect(orbit[i]); len(orbit) < most && !slices.Contains(orbit, image) {
+				orbit = append(orbit, image)
 			}
 		}
+	}
+	return err
+}
+
+// check holds a fact against its images, and those against theirs. Then it colours all that they lead to.
+func (s *Symmetry) check(f Fact) error {
+	store.Lock(&s.checking)
+	defer s.checking.Unlock()
+	c, first := s.catalog, int(s.checked.Load())
+	if s.broken == nil {
+		_, s.broken = c.find(f, false)
+	}
+	for i := first; i < len(c.reactions) && s.broken == nil; i++ {
+		for k := 0; k < len(s.mirrors) && s.broken == nil; k++ {
+			s.broken = c.check(s.mirrors[k], i)
+		}
+	}
+	if s.broken != nil {
+		return s.broken
 	}
 	for _, r := range c.reactions[first:] {
-		for _, id := range c.stepsOf(r) {
-			if t := s.Transition(id); leads(t) {
-				s.colour(thing{r.Node, t.Next})
-				for _, send := range s.Sends(id) {
-					s.colour(s.letter(send.Letter))
-				}
-			}
-		}
+		s.colourSteps(r)
 	}
-	const thingBytes = 4
-	s.catalog.memory.Charge((len(c.reactions) - first) * thingBytes * (len(s.mirrors) + len(s.members)))
+	const numberBytes = 4
+	c.memory.Charge((len(c.reactions) - first) * numberBytes * (len(s.mirrors) + len(s.members)))
+	s.checked.Store(uint32(len(c.reactions)))
 	return nil
 }
 
-// NoteDead says that a letter is taken for dead at a local. It is for the rules that are wrapped.
-func (s *Symmetry) NoteDead(node int, local, letter uint32) {
-	s.dead = append(s.dead, Fact{node, local, letter})
-}
-
-// CheckDead has the images of all such letters taken for dead too, by a function that returns
-// false for one that is not even ignored. No search may be under way.
-func (s *Symmetry) CheckDead(assume func(node int, local, letter uint32) (bool, error)) error {
-	for ; s.buried < len(s.dead) && s.broken == nil; s.buried++ {
-		for _, m := range s.mirrors {
-			s.broken = cmp.Or(s.broken, m.checkIgnored(s.dead[s.buried], assume))
+func (s *Symmetry) colourSteps(r reaction) {
+	for _, id := range s.catalog.stepsOf(r) {
+		if t := s.Transition(id); leads(t) {
+			s.colour(thing{r.Node, t.Next})
+			for _, send := range s.Sends(id) {
+				s.colour(s.letter(send.Letter))
+			}
 		}
 	}
-	return s.broken
 }
 
 // Keeps reports whether each of some transitions has the same price as its images.

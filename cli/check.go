@@ -34,7 +34,7 @@ func (a *app) check(m instance, f *searchFlags, keepGoing bool) error {
 	if err != nil {
 		return err
 	}
-	report := searchReport(m, r)
+	report := searchReport(m, f, r)
 	report.Seconds = w.seconds()
 	if !f.json {
 		a.printOutcome(report.System, r)
@@ -63,6 +63,7 @@ func (a *app) check(m instance, f *searchFlags, keepGoing bool) error {
 	}
 	a.printCounts(f, r.Coverage)
 	a.say("%s", a.summary(r, report.Seconds))
+	a.printUnused(f, r)
 	return cmp.Or(saveErr, status(r.Verdict))
 }
 

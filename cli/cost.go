@@ -30,9 +30,10 @@ func (a *app) cost(m instance, f *searchFlags, saveFewest string, ofTime bool) e
 		return err
 	}
 	if f.json {
-		err = a.printJSON(costReport(m, c, w.seconds()))
+		err = a.printJSON(costReport(m, f, c, w.seconds()))
 	} else {
 		a.printCosts(m, c, ofTime, w.seconds())
+		a.printUnused(f, &c.Result)
 		a.printCounts(f, c.Coverage)
 	}
 	mostErr := a.save(f.save, cmp.Or(c.Counterexample, c.Dearest))
@@ -40,8 +41,8 @@ func (a *app) cost(m instance, f *searchFlags, saveFewest string, ofTime bool) e
 	return cmp.Or(err, mostErr, fewestErr, status(c.Verdict))
 }
 
-func costReport(m instance, c *explore.Costs, seconds float64) *report {
-	r := searchReport(m, &c.Result)
+func costReport(m instance, f *searchFlags, c *explore.Costs, seconds float64) *report {
+	r := searchReport(m, f, &c.Result)
 	r.Seconds = seconds
 	if c.Cheapest != nil {
 		r.Fewest = &c.Fewest

@@ -20,6 +20,7 @@ type searchFlags struct {
 	timeout  time.Duration
 	save     string
 	json     bool
+	why      bool
 	coverage bool
 }
 
@@ -57,6 +58,7 @@ func (f *searchFlags) addCommon(flags *pflag.FlagSet, saved string) {
 }
 
 func (f *searchFlags) addExhaustive(flags *pflag.FlagSet) {
+	flags.BoolVar(&f.why, "why", false, "say why each reduction that is off is off")
 	flags.BoolVar(&f.NoReduce, "no-reduce", false, "turn every reduction off")
 	positive(flags, &f.MaxStates, "max-states", "stop as incomplete beyond `K` states")
 	positive(flags, &f.MaxDepth, "max-depth", "stop as incomplete beyond `K` steps")

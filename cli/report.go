@@ -3,6 +3,8 @@ package cli
 import (
 	"encoding/json"
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 
 	"github.com/canvassmc/canvass/explore"
@@ -28,7 +30,7 @@ type report struct {
 	Uncovered []string       `json:"uncovered,omitzero"`
 
 	Reductions  []string          `json:"reductions,omitzero"`
-	Unused      map[string]string `json:"unused,omitempty"`
+	Unused      map[string]string `json:"unused,omitzero"`
 	States      *int              `json:"states,omitzero"`
 	Transitions *int              `json:"transitions,omitzero"`
 	Depth       *int              `json:"depth,omitzero"`
@@ -63,14 +65,16 @@ func newReport(m instance, verdict explore.Verdict, property, reason string, run
 	return r
 }
 
-func searchReport(m instance, s *explore.Result) *report {
+func searchReport(m instance, f *searchFlags, s *explore.Result) *report {
 	r := newReport(m, s.Verdict, s.Property, s.Reason, s.Counterexample)
 	r.States = &s.States
 	r.Transitions = &s.Transitions
 	r.Depth = &s.Depth
 	r.Reduced = &s.Reduced
 	r.Reductions = append([]string{}, s.Reductions...)
-	r.Unused = s.Unused
+	if f.why {
+		r.Unused = s.Unused
+	}
 	r.cover(s.Coverage, s.Members)
 	r.Cut = s.Cut
 	r.Assumes = s.Assumes
@@ -80,7 +84,17 @@ func searchReport(m instance, s *explore.Result) *report {
 
 func (a *app) printJSON(v any) error { return json.NewEncoder(a.out).Encode(v) }
 
-var reductionPhrases = map[string]string{"dead-letters": "dead letters dropped", "loss": "losses put off", "partial-order": "partial order", "symmetry": "symmetry"}
+var reductionPhrases = map[string]string{"dead-letters": "dead letters dropped", "loss": "fewer losses", "partial-order": "partial order", "symmetry": "symmetry"}
+
+// printUnused says why reductions are off, if the flags ask for that.
+func (a *app) printUnused(f *searchFlags, r *explore.Result) {
+	if !f.why {
+		return
+	}
+	for _, name := range slices.Sorted(maps.Keys(r.Unused)) {
+		a.say("%s is off, because %s", name, r.Unused[name])
+	}
+}
 
 // systems returns the start of a list of counts, if they add up several members of a family.
 func systems(members int) string {

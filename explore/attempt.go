@@ -266,9 +266,11 @@ func (a *attempt) levels() (stopped bool, err error) {
 			return false, a.followChains()
 		}
 		if !b.Done() && !a.allMet() {
-			err = cmp.Or(a.runErrands(capped(err)), err)
+			if err := a.runErrands(capped(err)); err != nil || a.allMet() {
+				return false, err
+			}
 		}
-		if last || err != nil {
+		if last {
 			return false, err
 		}
 		stopped, err = b.Level()
@@ -393,6 +395,7 @@ func (a *attempt) refuteSighting() error {
 		}
 		if seen(tooManyImages(i, claims)) {
 			a.refuse(i, symmetric, "would have to be asked about too many orders of the nodes; AtMostOne, Agree and EveryPair would not")
+			a.pardon()
 			return errAgain
 		}
 	}

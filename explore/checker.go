@@ -40,8 +40,9 @@ type checker struct {
 
 	// settled has the verdicts that earlier attempts or errands have given, by claim.
 	settled     []*Finding
-	useless     reduction // there is no more to be had from errands with these
-	nextErrands int       // the states at which they are next due
+	earlier     []Coverage // of the searches that gave them
+	useless     reduction  // there is no more to be had from errands with these
+	nextErrands int        // the states at which they are next due
 
 	// What is known so far, for when the search is stuck and has to be left behind.
 	mu        sync.Mutex

@@ -77,16 +77,31 @@ func (c Coverage) add(other Coverage) {
 	}
 }
 
-// covered returns the coverage of the steps that the search has learned.
+// widen takes in the coverage of another search of the same system.
+func (c Coverage) widen(other Coverage) {
+	for name, steps := range other.Actions {
+		c.Actions[name] = max(c.Actions[name], steps)
+	}
+	for name, steps := range other.Messages {
+		c.Messages[name] = max(c.Messages[name], steps)
+	}
+	c.add(Coverage{Triggers: other.Triggers, Chains: other.Chains})
+}
+
+// covered returns the coverage of the steps that the searches have learned.
 func (a *attempt) covered() Coverage {
 	if a.breadth == nil {
 		return newCoverage()
 	}
 	census := a.rules.Census()
-	return a.coverage(census.Totals(a.machine), func(i int) bool {
+	c := a.coverage(census.Totals(a.machine), func(i int) bool {
 		if tracker, ok := a.start.Monitors[i].(*monitor.Tracker); ok {
 			return tracker.Opened() || census.Any(func(e *node.Envelope) bool { return tracker.Link(e) == monitor.Opens })
 		}
 		return a.triggered[i] || a.breadth.Sighting(search.Mark(i)) != nil
 	})
+	for _, other := range a.earlier {
+		c.widen(other)
+	}
+	return c
 }

@@ -50,7 +50,7 @@ func (a *attempt) runErrands(capped bool) error {
 
 // isLarge reports whether the search has taken about a second's work, beside which an errand is cheap.
 func (a *attempt) isLarge() bool {
-	const fewest, second = 1 << 14, 1 << 26
+	const fewest, second = 1 << 14, 1 << 27
 	states, nodes := int64(a.breadth.States), int64(a.nodes())
 	return states >= fewest && states*nodes*nodes+256*int64(a.rules.Transitions()) >= second
 }
@@ -107,6 +107,7 @@ func (a *attempt) runErrand(e errand, names []string, limit int) (*Result, error
 			a.settled[i] = &result.Findings[k]
 		}
 	}
+	a.earlier = append(a.earlier, result.Coverage)
 	a.takeSettled()
 	return result, nil
 }

@@ -133,6 +133,9 @@ func (c *checker) whyNot(r reduction) string {
 			why = c.refused[i][r]
 		}
 	}
+	if why == "" && c.tags.Follow && r.has(partialOrder|symmetric) {
+		return "the search follows each chain"
+	}
 	return why
 }
 
@@ -203,6 +206,7 @@ func (a *attempt) guessAgain(conflict *symmetry.Conflict) error {
 		}
 	}
 	a.setGuess(guess)
+	a.pardon()
 	return errAgain
 }
 
@@ -240,6 +244,7 @@ func (a *attempt) retryRest() error {
 			a.settled[i] = new(a.verdicts[i])
 		}
 	}
+	a.earlier = append(a.earlier, a.covered())
 	return errAgain
 }
 

@@ -51,6 +51,9 @@ type reference[N, M any] struct {
 	limit   int
 	defers  func(self model.ID, n N, from model.ID, m M) bool // needed only on links that are sets
 
+	nodeKeys map[*node.Local]string
+	texts    map[*node.Envelope]string
+
 	starts []refEdge
 	states []refState
 	depth  []int
@@ -63,7 +66,7 @@ const none = math.MaxInt
 // newReference explores sys, following the chains of chain if that is set. It
 // returns nil if there are more than most states.
 func newReference[N, M any](sys model.System[N, M], chain *spec, most int) *reference[N, M] {
-	r := &reference[N, M]{sys: sys, machine: must(node.NewMachine(node.Erase(sys))), panics: none}
+	r := &reference[N, M]{sys: sys, machine: must(node.NewMachine(node.Erase(sys))), panics: none, nodeKeys: map[*node.Local]string{}, texts: map[*node.Envelope]string{}}
 	if chain != nil {
 		r.link, r.limit = chain.Link, chain.Limit
 	}
@@ -158,11 +161,18 @@ func started(p spec) spec {
 
 // queue names the messages that must arrive in the order sent.
 func (r *reference[N, M]) queue(e *node.Envelope) string {
-	name := string([]byte{byte(e.To), byte(e.From)})
 	if r.sys.Network.Unordered {
-		name += fmt.Sprintf("%#v", r.message(e))
+		return r.text(e)
 	}
-	return name
+	return r.text(e)[:2]
+}
+
+// text returns the two ends of a message, a byte each, and then the message.
+func (r *reference[N, M]) text(e *node.Envelope) string {
+	if r.texts[e] == "" {
+		r.texts[e] = fmt.Sprintf("%c%c%#v;", e.To, e.From, r.message(e))
+	}
+	return r.texts[e]
 }
 
 func (r *reference[N, M]) isSet() bool { return r.sys.Network.Unordered && r.sys.Network.Duplicating }
@@ -197,10 +207,13 @@ func (r *reference[N, M]) key(s refState, withChains bool) string {
 		key = fmt.Append(key, s.cut)
 	}
 	for _, l := range s.nodes {
-		key = fmt.Appendf(key, "%t%t%#v;", l.Down, l.Pending, r.node(l))
+		if r.nodeKeys[l] == "" {
+			r.nodeKeys[l] = fmt.Sprintf("%t%t%#v;", l.Down, l.Pending, r.node(l))
+		}
+		key = append(key, r.nodeKeys[l]...)
 	}
 	for _, m := range s.flying {
-		key = fmt.Appendf(key, "%d<%d:%#v;", m.To, m.From, r.message(m.Envelope))
+		key = append(key, r.text(m.Envelope)...)
 		if withChains && m.chain >= 0 {
 			first := slices.IndexFunc(s.flying, func(o refMessage) bool { return o.chain == m.chain })
 			key = append(key, 255, byte(first), byte(s.chains[m.chain]))

@@ -101,12 +101,22 @@ func (a *attempt) giveUpPartialOrder(why string) {
 	blamed := false
 	for i := range a.claims {
 		if a.readsStates(i) {
-			a.refuse(i, partialOrder, "is checked, and "+why)
+			a.refuse(i, partialOrder, "can see some steps, and "+why)
 			blamed = true
 		}
 	}
 	if !blamed {
 		a.off.add(partialOrder, why)
+	}
+}
+
+// pardon gives the partial order another chance once the classes have changed. A claim that reads
+// one node of a class counts as reading them all, so it may now see less.
+func (a *attempt) pardon() {
+	for i := range a.claims {
+		if a.readsStates(i) {
+			delete(a.refused[i], partialOrder)
+		}
 	}
 }
 

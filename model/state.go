@@ -12,18 +12,16 @@ import (
 // changed.
 type State[N, M any] host.State
 
-func (s State[N, M]) view() *host.View { return host.State(s).View() }
-
 // Len returns the number of nodes.
-func (s State[N, M]) Len() int { return len(s.view().Nodes) }
+func (s State[N, M]) Len() int { return len(host.State(s).View().Nodes) }
 
 // Node returns the state of a node; if it is down, the state it crashed in.
-func (s State[N, M]) Node(id ID) N { return *(*N)(s.view().Node(int(id) - 1).Value) }
+func (s State[N, M]) Node(id ID) N { return *(*N)(host.State(s).View().Node(int(id) - 1).Value) }
 
 // Nodes yields every node in order.
 func (s State[N, M]) Nodes() iter.Seq2[ID, N] {
 	return func(yield func(ID, N) bool) {
-		v := s.view()
+		v := host.State(s).View()
 		for i := range v.Nodes {
 			if !yield(ID(i+1), *(*N)(v.Node(i).Value)) {
 				return
@@ -33,7 +31,7 @@ func (s State[N, M]) Nodes() iter.Seq2[ID, N] {
 }
 
 // Down reports whether a node has crashed and not recovered.
-func (s State[N, M]) Down(id ID) bool { return s.view().Node(int(id) - 1).Down }
+func (s State[N, M]) Down(id ID) bool { return host.State(s).View().Node(int(id) - 1).Down }
 
 // InFlight returns the messages in flight, by receiver and then by sender. An
 // exhaustive search is slower for a property that calls it.

@@ -36,9 +36,9 @@ func Agree[N, M any, V comparable](name string, decision func(N) (value V, decid
 	if decision == nil {
 		return Always[N, M](name, nil)
 	}
-	view := func(n N) *V {
+	view := func(n N) []V {
 		if value, decided := decision(n); decided {
-			return &value
+			return []V{value}
 		}
 		return nil
 	}
@@ -98,14 +98,11 @@ func viewsOf[N, M, V any](s model.State[N, M], view func(N) V) []V {
 	return views
 }
 
-// through returns an invariant whose check depends only on the views. If it is anonymous, it does
-// not depend on which node has which, nor on which are down.
+// through returns an invariant whose check depends only on the views: see [monitor.Lens].
 func through[N, M, V any](name string, view func(N) V, anonymous bool, check func(model.State[N, M]) error) Property[N, M] {
 	if view == nil {
 		return Always[N, M](name, nil)
 	}
-	lens := &monitor.Lens{Anonymous: anonymous, Same: func(a, b *host.Node) bool {
-		return (anonymous || a.Down == b.Down) && reflect.DeepEqual(view(*(*N)(a.Value)), view(*(*N)(b.Value)))
-	}}
+	lens := &monitor.Lens{Anonymous: anonymous, View: func(n *host.Node) reflect.Value { return reflect.ValueOf(view(*(*N)(n.Value))) }}
 	return Property[N, M](monitor.New(name, monitor.Invariant{Check: node.EraseState(check), Lens: lens}))
 }

@@ -1,5 +1,5 @@
 /* Peterson's election on a one-way ring of N nodes, for SPIN. It is the model in
- * ../peterson/main.go. N must be at most 250, and not a multiple of 7.
+ * examples/rings. N must be at most 250, and not a multiple of 7.
  *
  *     spin -DN=60 -a peterson.pml             (./run has the settings)
  *

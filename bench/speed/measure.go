@@ -40,7 +40,7 @@ func (b bench) build() error {
 	if _, err := b.output("go", "-C", "..", "build", "-o", b.dir, "./cmd/canvass"); err != nil {
 		return err
 	}
-	_, err := b.output("go", "build", "-o", b.dir, "./shapes/...")
+	_, err := b.output("go", "build", "-o", b.dir, "./shapes/...", "./paxos")
 	return err
 }
 

@@ -58,7 +58,7 @@ func sameStates(b bench) error {
 // reduction.
 type verdictRow struct {
 	work       string
-	ours       string // the command, or "" if the work is out of our reach
+	ours       string // the command
 	peer       string // the peer and its reduction, in words
 	theirs     string // the arguments of peers/run
 	sameStates bool   // the two reductions must leave the same states
@@ -68,14 +68,19 @@ const (
 	byHand       = "SPIN, dead letters dropped by hand"
 	partialOrder = "SPIN, partial order"
 	symmetry     = "Rumur, symmetry"
+	both         = "Rumur, symmetry and dead letters dropped by hand"
 )
 
 var verdictRows = []verdictRow{
 	{"election, n=5", "canvass check -n 5" + peersProperties, byHand, "spin complete-elect-reduced 5 2 23", true},
 	{"the same, with Canvass on all seven properties", "canvass check -n 5", byHand, "spin complete-elect-reduced 5 2 23", true},
-	{"Peterson's ring, 16 nodes", "canvass check peterson -n 16 --only unique-leader", partialOrder, "spin peterson 16 1 16", false},
-	{"Peterson's ring, 60 nodes", "", partialOrder, "spin peterson 60 1 16", false},
-	{"two-phase commit, 10 managers", "canvass check two-phase-commit -n 10", symmetry, "rumur two-phase-commit-symmetric 10 1 14", false},
+	{"Peterson's ring, 60 nodes", "canvass check peterson -n 60", partialOrder, "spin peterson 60 1 16", false},
+	{"Peterson's ring, 200 nodes", "canvass check peterson -n 200", partialOrder, "spin peterson 200 1 16", false},
+	{"two-phase commit, 10 managers", "canvass check two-phase-commit -n 10", symmetry, "rumur two-phase-commit-symmetric 10 2 14", true},
+	{"two-phase commit, 14 managers", "canvass check two-phase-commit -n 14", symmetry, "rumur two-phase-commit-symmetric 14 2 16", true},
+	{"Paxos, 5 acceptors", "paxos check -n 5", both, "rumur paxos-symmetric 5 2 17", true},
+	{"Paxos, 7 acceptors", "paxos check -n 7", both, "rumur paxos-symmetric 7 2 19", true},
+	{"Lamport's mutex, clocks to 8", "canvass check lamport-mutex --max-clock 8", "Rumur, none applies", "rumur lamport-mutex 8 2 23", true},
 }
 
 func sameVerdict(b bench) error {
@@ -88,20 +93,15 @@ func sameVerdict(b bench) error {
 		return err
 	}
 	fmt.Print("The same verdict: each checker has its own reduction on.\n\n")
-	fmt.Println("| Work | Canvass's states | Canvass | Peer | Its states | Its search | It compiles in | Against its search |")
-	fmt.Println("|---|--:|--:|---|--:|--:|--:|---|")
+	fmt.Println("| Work | Canvass's states | Canvass | Peer | Its states | Its search | It compiles in | Against its search | With its compiling |")
+	fmt.Println("|---|--:|--:|---|--:|--:|--:|---|---|")
 	for _, row := range verdictRows {
-		theirs := best[row.theirs]
-		peerCells := fmt.Sprintf("%s | %s | %v | %.1f s", row.peer, comma(theirs.States), theirs, theirs.compile)
-		if row.ours == "" {
-			fmt.Printf("| %s | | out of reach | %s | |\n", row.work, peerCells)
-			continue
-		}
-		ours := best[row.ours]
+		ours, theirs := best[row.ours], best[row.theirs]
 		if row.sameStates && ours.States != theirs.States {
 			return fmt.Errorf("%s: Canvass counts %d states, and the peer %d", row.work, ours.States, theirs.States)
 		}
-		fmt.Printf("| %s | %s | %v | %s | %s |\n", row.work, comma(ours.States), ours, peerCells, compare(ours.seconds, theirs.seconds))
+		fmt.Printf("| %s | %s | %v | %s | %s | %v | %.1f s | %s | %s |\n", row.work, comma(ours.States), ours, row.peer, comma(theirs.States), theirs,
+			theirs.compile, compare(ours.seconds, theirs.seconds), compare(ours.seconds, theirs.seconds+theirs.compile))
 	}
 	return nil
 }

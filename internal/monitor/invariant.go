@@ -12,20 +12,6 @@ type Invariant struct {
 	Lens *Lens
 }
 
-// A Lens shows a claim only some view of each node.
-type Lens struct {
-	// Same reports whether two states, of one node or of two, have the same view.
-	Same func(a, b *host.Node) bool
-	// Anonymous says that the claim cannot tell which node has which view.
-	Anonymous bool
-}
-
-// Hides reports whether the claim cannot tell two such states apart. If a view panics, it can.
-func (l *Lens) Hides(a, b *host.Node) bool {
-	defer func() { _ = recover() }()
-	return l.Same(a, b)
-}
-
 // Judge returns how a state violates the claim, or nil.
 func (c Invariant) Judge(s Situation) error {
 	switch {

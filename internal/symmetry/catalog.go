@@ -150,23 +150,26 @@ func (c *catalog) matchStep(m *mirror, id, image uint32) bool {
 
 // matchStart does the same for the letters that are in flight at the start.
 func (c *catalog) matchStart(m *mirror, start lts.Start) error {
-	// The inboxes of the two nodes come first, since those are the likeliest to differ.
-	for _, cell := range slices.Concat([]lts.Contents{start.Cells[m.a]}, start.Cells) {
-		if len(cell.Inbox()) == 0 {
-			continue
-		}
-		c.parcels[0], c.parcels[1] = c.parcels[0][:0], c.parcels[1][:0]
-		for _, letter := range cell.Inbox() {
-			c.parcels[0] = append(c.parcels[0], c.parcel(letter, m.a, m.b))
-		}
-		for _, letter := range start.Cells[c.parcels[0][0].to].Inbox() {
-			c.parcels[1] = append(c.parcels[1], c.parcel(letter, m.a, m.a))
-		}
-		if !c.matchParcels(m) {
-			return &Conflict{A: m.a, B: m.b}
-		}
+	// The inbox of one of the two comes first, since that is the likeliest to differ.
+	matches := c.matchInbox(m, start, m.a)
+	for node := 0; node < len(start.Cells) && matches; node++ {
+		matches = c.matchInbox(m, start, node)
+	}
+	if !matches {
+		return &Conflict{A: m.a, B: m.b}
 	}
 	return nil
+}
+
+func (c *catalog) matchInbox(m *mirror, start lts.Start, node int) bool {
+	c.parcels[0], c.parcels[1] = c.parcels[0][:0], c.parcels[1][:0]
+	for _, letter := range start.Cells[node].Inbox() {
+		c.parcels[0] = append(c.parcels[0], c.parcel(letter, m.a, m.b))
+	}
+	for _, letter := range start.Cells[m.node(node)].Inbox() {
+		c.parcels[1] = append(c.parcels[1], c.parcel(letter, m.a, m.a))
+	}
+	return c.matchParcels(m)
 }
 
 // matchParcels pairs off the two lists of parcels, link by link and in order on each.

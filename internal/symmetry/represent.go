@@ -180,8 +180,8 @@ func (r *Representer) learnImage(node int, cell uint32, s Swap) (uint32, error) 
 	return image, r.swapped.Put(cell, swapKey(node, s), image)
 }
 
-// imageOf returns what a swap makes of a thing. To swap two nodes of which neither is the first
-// of its class takes three mirrors, as two glasses change their drinks by way of a third.
+// imageOf returns what a swap makes of a thing. Two nodes of which neither is the first of its
+// class change places by way of the first, which takes three mirrors.
 func (s *Symmetry) imageOf(t thing, pair Swap) thing {
 	lower, higher := s.swapOf[pair[0]], s.swapOf[pair[1]]
 	if lower == nil {

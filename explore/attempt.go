@@ -3,6 +3,7 @@ package explore
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"slices"
 
 	"github.com/canvassmc/canvass/internal/audit"
@@ -105,7 +106,9 @@ func (a *attempt) prepare() error {
 		return nil
 	}
 	a.start = sim.NewRunner(a.machine, a.claims)
-	if err := a.start.Play(a.From, 0); err != nil {
+	if err := a.start.Play(a.From, 0); errors.Is(err, sim.ErrBeyondBound) {
+		return fmt.Errorf("step %d of Options.From: %w", a.start.Steps+1, err)
+	} else if err != nil {
 		return err
 	}
 	if a.start.Violation != nil {
@@ -163,7 +166,7 @@ func (a *attempt) reduceRules() (_ lts.Rules, err error) {
 	if !a.using.has(symmetric) {
 		return rules, nil
 	}
-	a.symmetry, err = symmetry.New(rules, a.rules, a.guess.Classes, a.memory)
+	a.symmetry, err = symmetry.New(rules, a.rules, a.guess.Classes, a.memory, a.watch.PollContext)
 	if err == nil && a.dead != nil {
 		a.dead.Buried = a.symmetry.NoteDead
 	}
@@ -277,6 +280,9 @@ func (a *attempt) levels() (stopped bool, err error) {
 		a.rules.Tidy()
 		err = cmp.Or(a.rules.Fault(), err)
 		a.count(stopped)
+		if err == nil && !stopped && !b.Done() && a.errand.budget > 0 && a.work() > a.errand.budget {
+			err = lts.ErrStates
+		}
 		if stopped || err != nil && !capped(err) {
 			return stopped, err
 		}
@@ -337,10 +343,11 @@ func (a *attempt) count(stopped bool) {
 	}
 }
 
-// allMet reports whether the only open claims are witnesses, and all are met.
+// allMet reports whether the only open claims are witnesses, and all are met. After a partial order
+// that is no reason to stop, since it may have put off a step near the start that panics.
 func (a *attempt) allMet() bool {
 	for i := range a.claims {
-		if !a.met[i] && a.settled[i] == nil {
+		if a.settled[i] == nil && (!a.met[i] || a.partial()) {
 			return false
 		}
 	}

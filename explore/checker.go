@@ -42,7 +42,7 @@ type checker struct {
 	settled     []*Finding
 	earlier     []Coverage // of the searches that gave them
 	useless     reduction  // there is no more to be had from errands with these
-	nextErrands int        // the states at which they are next due
+	nextErrands int64      // the work at which they are next due
 
 	// What is known so far, for when the search is stuck and has to be left behind.
 	mu        sync.Mutex

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"math"
 	"slices"
 
 	"github.com/canvassmc/canvass/internal/random"
@@ -16,47 +17,58 @@ import (
 type errand struct {
 	with    reduction // it gives up on any claim that cannot have this
 	without reduction
+	budget  int64 // unless it is 0, the work after which it stops, as at a cap
 }
 
 // errRefuted says that an errand has set the counterexample.
 var errRefuted = errors.New("a property is violated")
 
-// runErrands makes, now and then, the searches that may answer sooner than this one. They get an
-// eighth of the states that it has had, or all of its cap if it has come to that.
+// work returns roughly how long the round has taken, in tens of nanoseconds on one core. Unlike
+// the clock, it does not depend on the machine or the workers.
+func (a *attempt) work() int64 {
+	const perTransition, perLevel = 512, 2048
+	nodes := int64(a.nodes())
+	return int64(a.breadth.States)*nodes*nodes + int64(len(a.rules.Used()))*perTransition + int64(a.breadth.Depth)*perLevel
+}
+
+// The work at which errands are first due. To try a reduction is often in vain, and so waits longer.
+const (
+	firstGlance = 1 << 23
+	firstTry    = 1 << 27
+)
+
+// runErrands makes, now and then, the searches that may answer sooner than this one. They get a
+// quarter of the work that it has done, or all of its cap if it has come to that.
 //
 // A reduction that one claim refuses may still decide the others. And a partial order can leave
-// some steps for last, which in a system that has no end is never.
+// the steps to a violation for last, which in a system that has no end is never.
 func (a *attempt) runErrands(capped bool) error {
-	states := a.breadth.States
-	if !a.mayRunErrands || !capped && (states < a.nextErrands || !a.isLarge()) {
+	work := a.work()
+	if !a.mayRunErrands || !capped && work < max(a.nextErrands, firstGlance) {
 		return nil
 	}
-	a.nextErrands = 4 * states
-	limit := states / 8
+	a.nextErrands = 4 * work
+	budget := work / 4
 	if capped {
-		limit = a.MaxStates
+		budget = 0
 	}
 	for _, r := range eachReduction {
-		if err := a.tryWith(r, limit); err != nil {
+		if !capped && work < firstTry {
+			break
+		}
+		if err := a.tryWith(r, budget); err != nil {
 			return err
 		}
 	}
 	if !a.partial() {
 		return nil
 	}
-	_, err := a.runErrand(errand{without: partialOrder}, a.claims.Names(), limit)
+	_, err := a.runErrand(errand{without: partialOrder, budget: budget}, a.claims.Names())
 	return err
 }
 
-// isLarge reports whether the search has taken about a second's work, beside which an errand is cheap.
-func (a *attempt) isLarge() bool {
-	const fewest, second = 1 << 14, 1 << 27
-	states, nodes := int64(a.breadth.States), int64(a.nodes())
-	return states >= fewest && states*nodes*nodes+256*int64(a.rules.Transitions()) >= second
-}
-
 // tryWith searches for the properties that allow a reduction which others have refused.
-func (a *attempt) tryWith(r reduction, limit int) error {
+func (a *attempt) tryWith(r reduction, budget int64) error {
 	if a.using.has(r) || a.off[r] != "" || a.useless.has(r) {
 		return nil
 	}
@@ -74,7 +86,7 @@ func (a *attempt) tryWith(r reduction, limit int) error {
 	if len(names) == 0 {
 		return nil
 	}
-	result, err := a.runErrand(errand{with: r}, names, limit)
+	result, err := a.runErrand(errand{with: r, budget: budget}, names)
 	if result == nil || !result.Capped {
 		a.useless |= r // or it has done all that it can
 	}
@@ -83,10 +95,15 @@ func (a *attempt) tryWith(r reduction, limit int) error {
 
 // runErrand searches for some properties, and settles those that hold. Its result is nil if the
 // errand was of no use.
-func (a *attempt) runErrand(e errand, names []string, limit int) (*Result, error) {
+func (a *attempt) runErrand(e errand, names []string) (*Result, error) {
 	q, opts := a.question, a.Options
 	q.claims, q.errand, q.tags.Follow = q.claims.Called(names...), e, false
-	opts.MaxStates, opts.Progress = limit, nil
+	opts.Progress = nil
+	if e.budget > 0 {
+		// The budget is looked at between levels, and this keeps one level from running away.
+		most := int(min(max(e.budget/int64(a.nodes()), 1), math.MaxInt32))
+		opts.MaxStates = min(cmp.Or(opts.MaxStates, most), most)
+	}
 	if opts.MaxMemory > 0 {
 		opts.MaxMemory = max(opts.MaxMemory-a.watch.Memory.Used(), 1)
 	}

@@ -11,6 +11,9 @@ import (
 // Combinations is how many sets of reductions there are. Each is a number below that.
 const Combinations = everyReduction + 1
 
+// PartialOrder is the set of just that one.
+const PartialOrder = int(partialOrder)
+
 // CheckWithout is Check with a set of reductions off. It shows the counterexample that the search
 // itself has found, and looks for no shorter one.
 func CheckWithout[N, M any](ctx context.Context, sys model.System[N, M], opts Options, off int, props ...properties.Property[N, M]) (*Result, error) {

@@ -105,10 +105,56 @@ func TestAnEndlessNodeHidesNoViolation(t *testing.T) {
 	if r.Verdict != explore.Violated || !r.Shortest || len(r.Counterexample.Steps) != 2 {
 		t.Error(summary(r))
 	}
-	if *long {
-		if r := must(explore.Check(t.Context(), sys, explore.Options{}, low)); r.Verdict != explore.Violated {
-			t.Error(summary(r))
+	if r := must(explore.Check(t.Context(), sys, explore.Options{}, low)); r.Verdict != explore.Violated || r.States > 10_000 {
+		t.Error(summary(r))
+	}
+	high := properties.Sometimes("high", func(s countState) bool { return s.Node(2) == 2 })
+	if r := must(explore.Check(t.Context(), sys, explore.Options{}, high)); r.Verdict != explore.Holds {
+		t.Error(summary(r))
+	}
+}
+
+func TestAWitnessHidesNoPanicNearTheStart(t *testing.T) {
+	sys := counters(9, 2)
+	sys.Actions[0].Do = func(c *model.Context[int], n *int) {
+		*n++
+		if c.Self() == 2 && *n == 2 {
+			panic("planted")
 		}
+	}
+	r := must(explore.Check(t.Context(), sys, explore.Options{}, properties.Sometimes("five", func(s countState) bool { return s.Node(1) == 5 })))
+	if r.Property != explore.Panic {
+		t.Error(summary(r))
+	}
+}
+
+// The partial order has the server queue every request first, and a queue has an image for each order.
+func TestManyImagesHideNoShallowViolation(t *testing.T) {
+	type locker struct {
+		Queue  []model.ID
+		Inside bool
+	}
+	sys := model.System[locker, string]{
+		Nodes: 11,
+		Init: func(c *model.Context[string], _ *locker) {
+			if c.Self() > 1 {
+				c.Send(1, "ask")
+			}
+		},
+		Receive: func(c *model.Context[string], n *locker, from model.ID, m string) {
+			if m == "grant" {
+				n.Inside = true
+				return
+			}
+			n.Queue = append(n.Queue, from)
+			if len(n.Queue) <= 2 {
+				c.Send(from, "grant")
+			}
+		},
+	}
+	r := must(explore.Check(t.Context(), sys, explore.Options{MaxMemory: 200 << 20}, properties.AtMostOne[locker, string]("one", func(n locker) bool { return n.Inside })))
+	if r.Verdict != explore.Violated || len(r.Counterexample.Steps) != 4 {
+		t.Error(summary(r))
 	}
 }
 
@@ -138,7 +184,7 @@ func TestALopsidedPropertyIsAskedOfEveryImage(t *testing.T) {
 			heard := s.Node(5).Heard
 			return falsity(len(heard) != 1 || !heard[manager] || s.Node(manager%4+1).Phase != twophase.Aborted)
 		})
-		r := must(explore.CheckWithout(t.Context(), twophase.New(4), explore.Options{}, 4, only))
+		r := must(explore.CheckWithout(t.Context(), twophase.New(4), explore.Options{}, explore.PartialOrder, only))
 		wantReduced(t, r, explore.Violated, "symmetry", 0)
 		if run := must(explore.Replay(twophase.New(4), &r.Counterexample.Trace, only)); len(run.Steps) != 3 || run.Expect.Violated != "only" {
 			t.Errorf("for manager %d: %s", manager, run)
@@ -158,6 +204,77 @@ func TestOneDeepStepBreaksASymmetry(t *testing.T) {
 	}
 	r := must(explore.Check(t.Context(), sys, explore.Options{}, twophase.Consistent))
 	if r.Verdict != explore.Violated || !r.Shortest || len(r.Counterexample.Steps) != 12 {
+		t.Error(summary(r))
+	}
+}
+
+func TestALetterIsDeadOnlyIfItsImagesAre(t *testing.T) {
+	for _, heeds := range []model.ID{2, 3} {
+		// The server picks a client, and then writes to it. The search sees only one of the two picks.
+		sys := model.System[int, string]{
+			Nodes: 3,
+			Actions: []model.Action[int, string]{{
+				Name: "serve", When: func(self model.ID, n int) bool { return self == 1 && n >= 0 },
+				Do: func(c *model.Context[string], n *int) {
+					if *n == 0 {
+						*n = int(model.Pick(c, c.Peers()))
+						c.Send(model.ID(*n), "noise")
+						return
+					}
+					c.Send(model.ID(*n), "news")
+					*n = -1
+				},
+			}},
+			Receive: func(c *model.Context[string], n *int, _ model.ID, m string) {
+				if m == "news" && c.Self() == heeds {
+					*n = 1
+				}
+			},
+		}
+		r := must(explore.CheckWithout(t.Context(), sys, explore.Options{}, explore.PartialOrder, properties.Sometimes("heard", func(s model.State[int, string]) bool { return s.Node(heeds) == 1 })))
+		if r.Verdict != explore.Holds {
+			t.Errorf("if node %d heeds the news: %s", heeds, summary(r))
+		}
+	}
+}
+
+func TestALetterHasOneImage(t *testing.T) {
+	for _, odd := range []model.ID{2, 3} {
+		sys := model.System[int, string]{
+			Nodes: 3,
+			Actions: []model.Action[int, string]{{
+				Name: "write", When: func(self model.ID, n int) bool { return self > 1 && n < 2 },
+				Do: func(c *model.Context[string], n *int) {
+					*n++
+					if c.Self() == odd && *n == 2 {
+						c.Send(1, "xx")
+					} else {
+						c.Send(1, "x")
+					}
+				},
+			}},
+			Receive: func(_ *model.Context[string], n *int, _ model.ID, _ string) { *n++ },
+		}
+		// Only the odd node's second message is xx, so its two steps cannot both mirror the other's.
+		if why := must(explore.Check(t.Context(), sys, explore.Options{})).Unused["symmetry"]; !strings.Contains(why, "sends xx to 1") {
+			t.Errorf("with node %d odd, the reason is %q", odd, why)
+		}
+	}
+}
+
+func TestAPartialOrderKeepsEveryOrderOfRecords(t *testing.T) {
+	sys := counters(1, 1)
+	sys.Actions[0].Do = func(c *model.Context[int], n *int) {
+		*n++
+		if c.Self() == 2 || model.Pick(c, []bool{true, false}) {
+			c.Record(0)
+		}
+	}
+	order := properties.Observe(func(ids *[]model.ID, id model.ID, _ int) { *ids = append(*ids, id) })
+	p := properties.With(order, properties.Always("order", func(s countState) error {
+		return falsity(!slices.Equal(properties.Observed(s, order), []model.ID{2, 1}))
+	}))
+	if r := must(explore.Check(t.Context(), sys, explore.Options{}, p)); r.Verdict != explore.Violated {
 		t.Error(summary(r))
 	}
 }

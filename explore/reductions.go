@@ -225,7 +225,7 @@ func (a *attempt) retryRest() error {
 		partial = partialOrder
 	}
 	for _, i := range open[monitor.Witness](a) {
-		a.refuse(i, partial, "is not met by the runs that it leaves")
+		a.refuse(i, partial, "is met by no run that the partial order keeps")
 	}
 	for _, i := range open[monitor.Response](a) {
 		a.refuse(i, partial|a.using&symmetric, "needs every state, to look for fair loops")

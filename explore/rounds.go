@@ -79,7 +79,7 @@ func (a *attempt) steer() error {
 		a.review = 4 * b.States
 		// Choosing costs time, and so does going without sleep sets.
 		if b.PutOff < b.Transitions/2 {
-			a.giveUpPartialOrder("too few steps can wait for those of other nodes")
+			a.giveUpPartialOrder("the nodes depend on each other too much for it to gain")
 		}
 	}
 	if wrong && a.round >= mostRounds {

@@ -17,7 +17,7 @@ func (a *attempt) reportReductions() {
 	inForce, why := a.using, objections{}
 	if !a.partial() && inForce.has(partialOrder) {
 		inForce &^= partialOrder
-		why[partialOrder] = "no step could wait for those of other nodes"
+		why[partialOrder] = "in every state, the nodes that could move had to move together"
 	}
 	r := a.result
 	r.Reduced, r.Reductions, r.Unused = inForce != 0, inForce.names(), map[string]string{}
@@ -85,6 +85,14 @@ func (a *attempt) describeStep(id uint32) string {
 	}
 	for _, e := range a.rules.Sent(nil, id) {
 		text += fmt.Sprintf(", sends %s to %d", value.Printable(a.machine.Text(e)), e.To)
+	}
+	switch {
+	case t.Flags&lts.Failed != 0:
+		text += ", and fails"
+	case t.Flags&lts.Pruned != 0:
+		text += ", which is beyond the bound"
+	case a.rules.Kind(id).Change != 0:
+		text += ", and uses a timer or records an event, as only that node can"
 	}
 	return text
 }

@@ -74,6 +74,9 @@ func (s *site) verify(state *node.Local, e node.Event) {
 		k.sends = int16(min(len(first.Sent), 2))
 	}
 	count, repeats := s.budget.spend(k, message, len(s.outcomes), s.machine.Rebuilds(state))
+	if slices.ContainsFunc(s.outcomes, func(o node.Outcome) bool { return o.Err != nil }) {
+		repeats = min(repeats, 2) // each panic takes a stack trace, which is slow
+	}
 	if s.sparing && repeats == 1 {
 		repeats = 0
 	}

@@ -91,8 +91,8 @@ func (t *trial) partFor(node int, parts [][]int) (int, error) {
 		if !isConflict {
 			return i, err
 		}
-		if t.guess.Conflict == nil {
-			t.guess.Conflict = conflict
+		if t.apart == nil {
+			t.guess.Conflict = conflict // the last is of two neighbours, which users expect to be alike
 		}
 	}
 	return -1, nil

@@ -1,6 +1,10 @@
 package symmetry
 
-import "github.com/canvassmc/canvass/internal/lts"
+import (
+	"slices"
+
+	"github.com/canvassmc/canvass/internal/lts"
+)
 
 // A colour is a hash of the part that one member has in a thing. No swap changes it: what node 2
 // is to a local, node 3 is to the image of that local in the mirror of 2 and 3. For example, a
@@ -18,29 +22,39 @@ func (s *Symmetry) colourSlot(r role) *uint32 {
 	return s.colours[r.kind].At(uint32(row + r.member))
 }
 
-// colour gives a local or a letter its colours. All of its orbit must have their images.
+// colour gives a local or a letter its colours, and so all its orbit, which must have their images.
 func (s *Symmetry) colour(t thing) {
+	if s.coloursOf(t) != nil {
+		return
+	}
+	// With many members, most mirrors leave a thing as it is.
+	orbit, movers := s.orbit(t), map[thing][]*mirror{}
+	for _, x := range orbit {
+		movers[x] = slices.DeleteFunc(slices.Clone(s.mirrors), func(m *mirror) bool { return m.of(x) == x })
+	}
 	for member := range s.members {
 		if r := (role{t, member}); *s.colourSlot(r) == 0 {
-			s.colourOrbit(r)
+			s.colourOrbit(r, movers)
 		}
 	}
 }
 
 // colourOrbit gives all the images of a role the least of their hashes, which does not depend on
-// the one that was met first.
-func (s *Symmetry) colourOrbit(first role) {
+// the one that was met first. movers has the mirrors that change each thing.
+func (s *Symmetry) colourOrbit(first role, movers map[thing][]*mirror) {
 	const listed = 1
 	orbit, least := []role{first}, ^uint32(0)
 	*s.colourSlot(first) = listed
 	for i := 0; i < len(orbit); i++ {
 		r := orbit[i]
 		least = min(least, s.hash(r))
-		for _, m := range s.mirrors {
-			image := role{m.of(r.thing), s.place[m.node(s.members[r.member])]}
-			if colour := s.colourSlot(image); *colour == 0 {
-				*colour = listed
-				orbit = append(orbit, image)
+		for _, mirrors := range [][]*mirror{movers[r.thing], s.mirrorsOf[s.members[r.member]]} {
+			for _, m := range mirrors {
+				image := role{m.of(r.thing), s.place[m.node(s.members[r.member])]}
+				if colour := s.colourSlot(image); *colour == 0 {
+					*colour = listed
+					orbit = append(orbit, image)
+				}
 			}
 		}
 	}

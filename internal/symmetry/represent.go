@@ -183,8 +183,8 @@ func (r *Representer) learnImage(node int, cell uint32, s Swap) (uint32, error) 
 // imageOf returns what a swap makes of a thing. Two nodes of which neither is the first of its
 // class change places by way of the first, which takes three mirrors.
 func (s *Symmetry) imageOf(t thing, pair Swap) thing {
-	lower, higher := s.swapOf[pair[0]], s.swapOf[pair[1]]
-	if lower == nil {
+	lower, higher := s.mirrorsOf[pair[0]][0], s.mirrorsOf[pair[1]][0]
+	if higher.a == pair[0] {
 		return higher.of(t)
 	}
 	return lower.of(higher.of(lower.of(t)))

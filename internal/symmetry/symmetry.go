@@ -51,13 +51,14 @@ type Plain interface {
 type Symmetry struct {
 	lts.Rules
 	plain   Plain
+	poll    func() error
 	shape   lts.Shape
 	classes [][]int
 	members []int // the nodes of the classes, in a row
 	place   []int // of each node among the members, or -1
 	// mirrors swap the first node of a class with each of the others. Any swap is made of those.
-	mirrors []*mirror
-	swapOf  []*mirror // for each node, the one that swaps it with the first of its class, or nil
+	mirrors   []*mirror
+	mirrorsOf [][]*mirror // those that move each node
 
 	sites []site
 	dead  []Fact // the letters that are taken for dead, and whose images are too
@@ -76,14 +77,15 @@ type Symmetry struct {
 }
 
 // New wraps some rules, which are plain or reduce those. Each class has two nodes or more.
-func New(rules lts.Rules, plain Plain, classes [][]int, memory *store.Memory) (*Symmetry, error) {
+// Their checks give up if poll fails.
+func New(rules lts.Rules, plain Plain, classes [][]int, memory *store.Memory, poll func() error) (*Symmetry, error) {
 	shape, arena := rules.Shape(), store.NewArena(memory)
 	shape.Commutes = false
 	s := &Symmetry{
-		Rules: rules, plain: plain, shape: shape, classes: classes, arena: arena,
-		swapOf:  make([]*mirror, shape.Nodes),
-		colours: make([]store.Array[uint32], shape.Nodes+1),
-		swapped: store.NewTable(arena),
+		Rules: rules, plain: plain, shape: shape, classes: classes, arena: arena, poll: poll,
+		mirrorsOf: make([][]*mirror, shape.Nodes),
+		colours:   make([]store.Array[uint32], shape.Nodes+1),
+		swapped:   store.NewTable(arena),
 	}
 	s.catalog = newCatalog(rules, plain, memory)
 	s.sites = s.catalog.sites
@@ -117,7 +119,8 @@ func (s *Symmetry) addClass(class []int, start lts.Start) error {
 	for _, node := range class[1:] {
 		m := newMirror(class[0], node, s.shape.Nodes)
 		s.mirrors = append(s.mirrors, m)
-		s.swapOf[node] = m
+		s.mirrorsOf[class[0]] = append(s.mirrorsOf[class[0]], m)
+		s.mirrorsOf[node] = []*mirror{m}
 		if err := s.catalog.matchStart(m, start); err != nil {
 			return err
 		}
@@ -185,6 +188,7 @@ func (s *Symmetry) check(f Fact) error {
 		_, s.broken = c.find(f, false)
 	}
 	for i := first; i < len(c.reactions) && s.broken == nil; i++ {
+		s.broken = s.poll()
 		for k := 0; k < len(s.mirrors) && s.broken == nil; k++ {
 			s.broken = c.check(s.mirrors[k], i)
 		}

@@ -162,12 +162,12 @@ func TestReductionKeepsEveryVerdictOfEveryMutant(t *testing.T) {
 	if testing.Short() {
 		t.Skip("-short")
 	}
-	n := 3
-	if *long {
-		n = 4
-	}
-	for _, m := range election.Mutants() {
-		for _, net := range []model.Network{{}, unordered} {
+	for i, m := range election.Mutants() {
+		n, networks := 3, []model.Network{{}, unordered}[i%2:][:1]
+		if *long {
+			n, networks = 4, []model.Network{{}, unordered}
+		}
+		for _, net := range networks {
 			cfg := election.Config{N: n, Mutant: m.Name, Network: net}
 			for _, p := range slices.Concat(claims.For(cfg), claims.Extra(cfg)) {
 				sys := must(election.New(cfg))

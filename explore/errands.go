@@ -31,6 +31,11 @@ func (a *attempt) work() int64 {
 	return int64(a.breadth.States)*nodes*nodes + int64(len(a.rules.Used()))*perTransition + int64(a.breadth.Depth)*perLevel
 }
 
+// isOverBudget reports whether this search is an errand that must stop unfinished.
+func (a *attempt) isOverBudget() bool {
+	return a.errand.budget > 0 && a.work() > a.errand.budget && !a.breadth.Done()
+}
+
 // The work at which errands are first due. To try a reduction is often in vain, and so waits longer.
 const (
 	firstGlance = 1 << 23
@@ -52,11 +57,8 @@ func (a *attempt) runErrands(capped bool) error {
 	if capped {
 		budget = 0
 	}
-	for _, r := range eachReduction {
-		if !capped && work < firstTry {
-			break
-		}
-		if err := a.tryWith(r, budget); err != nil {
+	for i := 0; i < len(eachReduction) && (capped || work >= firstTry); i++ {
+		if err := a.tryWith(eachReduction[i], budget); err != nil {
 			return err
 		}
 	}
@@ -108,6 +110,7 @@ func (a *attempt) runErrand(e errand, names []string) (*Result, error) {
 		opts.MaxMemory = max(opts.MaxMemory-a.watch.Memory.Used(), 1)
 	}
 	result, err := q.run(a.watch.Context, opts, (*attempt).check)
+	a.machine.SetPoll(a.watch.PollContext) // the errand has set its own
 	switch {
 	case errors.Is(err, errUseless):
 		return nil, nil
@@ -141,7 +144,8 @@ func (q question) shorten(ctx context.Context, opts Options, result *Result, par
 	if partial {
 		tries = []reduction{partialOrder, everyReduction}
 	}
-	for _, q.errand.without = range tries {
+	for _, without := range tries {
+		q.errand.without = without
 		plain, err := q.run(ctx, opts, (*attempt).check)
 		if err != nil || plain.Property != result.Property || plain.Counterexample == nil {
 			break

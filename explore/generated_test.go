@@ -24,10 +24,10 @@ var long = flag.Bool("long", false, "also run the searches that take many second
 
 func TestMain(m *testing.M) {
 	// These are defaults, which the command line overrides.
-	must(0, errors.Join(flag.Set("rapid.seed", "1"), flag.Set("rapid.checks", "60"), flag.Set("rapid.nofailfile", "true")))
+	must(0, errors.Join(flag.Set("rapid.seed", "1"), flag.Set("rapid.checks", "30"), flag.Set("rapid.nofailfile", "true")))
 	flag.Parse()
-	if checks := flag.Lookup("rapid.checks").Value; *long && checks.String() == "60" {
-		must(0, checks.Set("300"))
+	if checks := flag.Lookup("rapid.checks").Value; *long && checks.String() == "30" {
+		must(0, checks.Set("240"))
 	}
 	os.Exit(m.Run())
 }

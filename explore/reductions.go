@@ -180,43 +180,6 @@ func (a *attempt) revive(letters []uint32) error {
 	return errAgain
 }
 
-// guessClasses makes the first guess at which nodes are interchangeable, if one is wanted.
-func (a *attempt) guessClasses() (err error) {
-	if a.guess != nil || !a.usable().has(symmetric) {
-		return nil
-	}
-	guess, err := symmetry.FirstGuess(a.rules, a.memory)
-	if err == nil {
-		a.setGuess(guess)
-	}
-	return err
-}
-
-// guessAgain starts again with the nodes of a conflict told apart.
-func (a *attempt) guessAgain(conflict *symmetry.Conflict) error {
-	// On a ring, each search gets one node further before it finds that node to be unlike the rest.
-	const patience = 8
-	guess := symmetry.Guess{Conflict: conflict}
-	a.guesses++
-	if a.symmetry != nil && a.guesses <= patience {
-		var err error
-		guess, err = a.symmetry.NextGuess(conflict)
-		if err != nil {
-			return err
-		}
-	}
-	a.setGuess(guess)
-	a.pardon()
-	return errAgain
-}
-
-func (a *attempt) setGuess(guess symmetry.Guess) {
-	a.guess = &guess
-	if len(guess.Classes) == 0 {
-		a.off.add(symmetric, a.describeConflict(guess.Conflict))
-	}
-}
-
 // retryRest starts again for the claims that cannot be decided under the reductions in use, if there
 // are any. The verdicts on the others stand.
 func (a *attempt) retryRest() error {
@@ -250,3 +213,33 @@ func (a *attempt) retryRest() error {
 
 // errUseless ends an errand whose reduction has turned out to be of no use.
 var errUseless = errors.New("the reduction is off")
+
+// checkReductions returns an error if what a level has learned belies some reduction.
+func (a *attempt) checkReductions(capped bool) error {
+	if a.symmetry != nil {
+		a.symmetry.Tidy()
+	}
+	if a.symmetry != nil && a.dead != nil {
+		if err := a.symmetry.CheckDead(a.dead.Assume, a.Workers); err != nil {
+			return err
+		}
+	}
+	if a.dead != nil && len(a.dead.Refuted()) > 0 {
+		return a.revive(a.dead.Refuted())
+	}
+	if a.using.has(partialOrder) && !capped {
+		return a.steer()
+	}
+	return nil
+}
+
+func (c *checker) hasOpenClaims() bool { return slices.Contains(c.settled, nil) }
+
+// takeSettled gives their verdicts to the claims that other searches have decided.
+func (a *attempt) takeSettled() {
+	for i, finding := range a.settled {
+		if finding != nil {
+			a.verdicts[i], a.decided[i] = *finding, true
+		}
+	}
+}

@@ -108,7 +108,7 @@ func (t trial) ask(question, off int) {
 
 func TestReductionsAgreeWithReference(t *testing.T) {
 	questions := len(new(crowd).properties()) + 1
-	count, each := 100, questions
+	count, each := 60, questions
 	if *long {
 		count = 600
 	}

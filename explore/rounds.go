@@ -85,14 +85,12 @@ func (a *attempt) steer() error {
 	if wrong && a.round >= mostRounds {
 		a.giveUpPartialOrder("the search keeps finding new ways for nodes to reach each other")
 	}
-	switch usable := a.usable(); {
-	case a.errand.with == partialOrder && !a.hasOpenClaims():
-		return errUseless
-	case wrong, !usable.has(partialOrder), !b.Done() && (stale || revision.Wrong || revision.Sharper):
-		a.forecast = revision.Next
-		return errNextRound
+	outdated := !b.Done() && (stale || revision.Wrong || revision.Sharper)
+	if !wrong && !outdated && a.usable().has(partialOrder) {
+		return nil
 	}
-	return nil
+	a.forecast = revision.Next
+	return errNextRound
 }
 
 // giveUpPartialOrder blames the claims that pin steps, if there are any, since the others may

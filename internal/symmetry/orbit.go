@@ -78,7 +78,7 @@ func (l *Lineups) Images(lineup []uint32, nodes []bool) iter.Seq2[int, []uint32]
 		l.all = append(l.all[:0], lineup...)
 		l.origins = append(l.origins[:0], origin{})
 		l.listed[string(l.keyOf(lineup, nodes))] = true
-		for parent := 0; parent < len(l.origins); parent++ {
+		for parent := 0; parent < len(l.origins); parent++ { //nolint:intrange // The list grows.
 			for _, m := range l.mirrors {
 				if image := l.add(parent, m, nodes); image != nil && !yield(len(l.origins)-1, image) {
 					return

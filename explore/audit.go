@@ -187,7 +187,7 @@ func (f *follower) follow(w *sim.World, effect *sim.Effect) error {
 // isReducedLoss reports whether an event is a loss that a reduction may leave out, and that
 // leaves a mark on the state.
 func (f *follower) isReducedLoss(e node.Event) bool {
-	return e.Kind == model.Lose && f.reduced() && (e.Action > 0 || f.machine.System().Losses > 0 || f.using.has(fewerLosses&^f.lossesPutOff()))
+	return e.Kind == model.Lose && f.reduced() && (e.Action > 0 || f.machine.System().Losses > 0 || f.using.has(f.lossless()))
 }
 
 // checkStep returns an error unless the search has learned a step, if there is one.

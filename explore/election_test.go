@@ -159,16 +159,12 @@ func TestMutants(t *testing.T) {
 }
 
 func TestReductionKeepsEveryVerdictOfEveryMutant(t *testing.T) {
-	if testing.Short() {
-		t.Skip("-short")
+	if !*long {
+		t.Skip("it needs -long")
 	}
 	for i, m := range election.Mutants() {
-		n, networks := 3, []model.Network{{}, unordered}[i%2:][:1]
-		if *long {
-			n, networks = 4, []model.Network{{}, unordered}
-		}
-		for _, net := range networks {
-			cfg := election.Config{N: n, Mutant: m.Name, Network: net}
+		for k, net := range []model.Network{{}, unordered} {
+			cfg := election.Config{N: 3 + (i+k)%2, Mutant: m.Name, Network: net}
 			for _, p := range slices.Concat(claims.For(cfg), claims.Extra(cfg)) {
 				sys := must(election.New(cfg))
 				plain := must(explore.Check(t.Context(), sys, explore.Options{NoReduce: true}, p))

@@ -6,6 +6,7 @@ import (
 	"flag"
 	"math/rand/v2"
 	"os"
+	"runtime/debug"
 	"slices"
 	"testing"
 
@@ -26,6 +27,7 @@ func TestMain(m *testing.M) {
 	// These are defaults, which the command line overrides.
 	must(0, errors.Join(flag.Set("rapid.seed", "1"), flag.Set("rapid.checks", "30"), flag.Set("rapid.nofailfile", "true")))
 	flag.Parse()
+	debug.SetGCPercent(400) // thousands of tiny searches spend a third of their time collecting
 	if checks := flag.Lookup("rapid.checks").Value; *long && checks.String() == "30" {
 		must(0, checks.Set("240"))
 	}

@@ -67,7 +67,7 @@ func (a *attempt) reduceRules() (_ lts.Rules, err error) {
 }
 
 func (a *attempt) isNeedlessLoss(id uint32) bool {
-	if a.machine.System().Network.Unordered {
+	if a.lossless() != 0 {
 		return a.rules.Loses(id)
 	}
 	return a.rules.LosesBehind(id) && !a.hasCost(a.rules.Event(id))

@@ -70,8 +70,7 @@ func (c *checker) ruleOut() {
 		{links.Duplicates(), deadLetters, "links duplicate"},
 		{!links.Lose(), fewerLosses, "no link loses messages"},
 		{sys.Nodes == 1, partialOrder | symmetric, "there is only one node"},
-		{c.tags.Thread || c.tags.TooDeep > 0, fewerLosses &^ c.lossesPutOff(), "time is measured"},
-		{c.tags.Thread || c.tags.TooDeep > 0, partialOrder | symmetric, "time is measured"},
+		{c.tags.Thread || c.tags.TooDeep > 0, c.lossless() | partialOrder | symmetric, "time is measured"},
 		{sys.Partitions > 0 || sys.Crashes > 0 && sys.Network.Resetting, partialOrder, "a fault at one node can empty the links of another"},
 		{!links.Commute(), partialOrder, "to lose a message does not commute with sending it again"},
 		{sys.Nodes > symmetry.MaxNodes, symmetric, fmt.Sprintf("there are more than %d nodes", symmetry.MaxNodes)},
@@ -83,29 +82,23 @@ func (c *checker) ruleOut() {
 	for i, claim := range c.claims {
 		c.refused[i] = objections{}
 		if !isAboutNodes(claim.Claim) {
-			c.refuse(i, fewerLosses&^c.lossesPutOff(), "depends on whether a message is lost or only late")
+			c.refuse(i, c.lossless(), "depends on whether a message is lost or only late")
 		}
 		switch claim.Claim.(type) {
 		case monitor.Change:
 			c.refuse(i, partialOrder|symmetric, "is about each step")
 		case monitor.Budget:
-			c.refuse(i, c.unlessLossesAreFree(links), "may put a price on losing a message behind another")
+			if links.LoseBehind() {
+				c.refuse(i, partialOrder|symmetric, "may put a price on losing a message behind another")
+			}
 		}
 	}
 }
 
-// lossesPutOff returns the reduction of losses if all that it does is put them off, as on FIFO links.
-func (c *checker) lossesPutOff() reduction {
+// lossless returns the reduction of losses if it leaves out all of them, as on unordered links.
+func (c *checker) lossless() reduction {
 	if c.machine.System().Network.Unordered {
-		return 0
-	}
-	return fewerLosses
-}
-
-// unlessLossesAreFree returns the reductions that need a link to lose only its first message.
-func (c *checker) unlessLossesAreFree(links *env.Env) reduction {
-	if links.LoseBehind() {
-		return partialOrder | symmetric
+		return fewerLosses
 	}
 	return 0
 }

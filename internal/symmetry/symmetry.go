@@ -80,7 +80,6 @@ type Symmetry struct {
 // Their checks give up if poll fails.
 func New(rules lts.Rules, plain Plain, classes [][]int, memory *store.Memory, poll func() error) (*Symmetry, error) {
 	shape, arena := rules.Shape(), store.NewArena(memory)
-	shape.Commutes = false
 	s := &Symmetry{
 		Rules: rules, plain: plain, shape: shape, classes: classes, arena: arena, poll: poll,
 		mirrorsOf: make([][]*mirror, shape.Nodes),
@@ -129,9 +128,6 @@ func (s *Symmetry) addClass(class []int, start lts.Start) error {
 }
 
 func (s *Symmetry) letter(id uint32) thing { return thing{s.shape.Nodes, id} }
-
-// Shape is part of [lts.Labels].
-func (s *Symmetry) Shape() lts.Shape { return s.shape }
 
 // Tidy frees tables that have been replaced. No search may be under way.
 func (s *Symmetry) Tidy() {

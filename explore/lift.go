@@ -57,7 +57,9 @@ func (a *attempt) refute(found *graph.Lasso, claims monitor.Claims, drain bool) 
 	if run.Expect.Violated == "" || stem < fewest {
 		return a.notReplayed(nil, "the property "+a.result.Property)
 	}
-	a.violated(run, stem == fewest && !a.partial())
+	// A loss that is put off has to be taken before a loop can close, which may be a lap later.
+	lossMayDelay := run.Loop > 0 && a.using.has(fewerLosses)
+	a.violated(run, stem == fewest && !a.partial() && !lossMayDelay)
 	return nil
 }
 

@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"github.com/canvassmc/canvass/explore"
+	"github.com/canvassmc/canvass/properties"
 )
 
 var (
@@ -53,6 +54,7 @@ func forCrowds(t *testing.T, count int, check func(trial)) (seen *sync.Map) {
 		t.Run("one", work)
 		t.Run("other", work)
 	})
+	t.Logf("%d crowds, of the first %d seeds", done.Load(), seeds.Load())
 	return seen
 }
 
@@ -132,6 +134,15 @@ func TestReductionsAgreeWithReference(t *testing.T) {
 		if _, ok := seen.Load(outcome); !ok && *long {
 			t.Errorf("the generator never gives %q", outcome)
 		}
+	}
+}
+
+// In this crowd, the quickest way into a loop is to lose a message behind another.
+func TestALossThatIsPutOffMayDelayALoop(t *testing.T) {
+	c := newCrowd(1476281)
+	r := must(explore.Check(t.Context(), c.system(), explore.Options{}, properties.Terminates[peer, note]("ends", nil)))
+	if !r.Shortest || stem(r.Counterexample) != 9 || !slices.Contains(r.Reductions, "loss") {
+		t.Error(summary(r))
 	}
 }
 

@@ -27,8 +27,12 @@ var errRefuted = errors.New("a property is violated")
 // the clock, it does not depend on the machine or the workers.
 func (a *attempt) work() int64 {
 	const perTransition, perLevel = 512, 2048
-	nodes := int64(a.nodes())
-	return int64(a.breadth.States)*nodes*nodes + int64(len(a.rules.Used()))*perTransition + int64(a.breadth.Depth)*perLevel
+	b, nodes := a.breadth, int64(a.nodes())
+	steps := int64(b.States) * nodes // those of the next level too, which may be most
+	if a.partial() {
+		steps = int64(b.States + b.Transitions)
+	}
+	return steps*nodes + int64(len(a.rules.Used()))*perTransition + int64(b.Depth)*perLevel
 }
 
 // isOverBudget reports whether this search is an errand that must stop unfinished.

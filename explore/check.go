@@ -67,7 +67,8 @@ type Result struct {
 	// have had a search with more reductions, the counts are not of that one.
 	Reduced    bool
 	Reductions []string
-	// Unused says of each other reduction, by its name, why it is off.
+	// Unused says of each other reduction, by its name, why it is off. Where many steps tell two
+	// nodes apart, which of them it shows may vary from one search to the next.
 	Unused map[string]string
 	// Coverage is what the search has seen happen, as far as it got.
 	Coverage Coverage

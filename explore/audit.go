@@ -235,7 +235,8 @@ func (f *follower) isRepresented(state lts.Start) (bool, error) {
 		}
 	}
 	// A letter that is never next in line may be dead at one node, and be kept at its like.
-	if unlike := f.dead != nil && f.symmetry.CheckDead(f.dead.Assume, 1) != nil; unlike {
+	unlike := f.dead != nil && f.symmetry.CheckDead(f.dead.Assume, 1) != nil
+	if unlike {
 		return true, nil
 	}
 	r, image := f.symmetry.NewRepresenter(f.memo), slices.Clone(f.state)

@@ -103,7 +103,9 @@ func (a *attempt) tryWith(r reduction, budget int64) error {
 // errand was of no use.
 func (a *attempt) runErrand(e errand, names []string) (*Result, error) {
 	q, opts := a.question, a.Options
-	q.claims, q.errand, q.tags.Follow = q.claims.Called(names...), e, false
+	q.claims = q.claims.Called(names...)
+	q.errand = e
+	q.tags.Follow = false
 	opts.Progress = nil
 	if e.budget > 0 {
 		// The budget is looked at between levels, and this keeps one level from running away.
@@ -154,7 +156,8 @@ func (q question) shorten(ctx context.Context, opts Options, result *Result, par
 		if err != nil || plain.Property != result.Property || plain.Counterexample == nil {
 			break
 		}
-		result.Counterexample, result.Shortest, partial = plain.Counterexample, plain.Shortest, false
+		result.Counterexample, result.Shortest = plain.Counterexample, plain.Shortest
+		partial = false
 		if result.Shortest {
 			return
 		}

@@ -263,12 +263,7 @@ func (tb table) properties() []cellProperty {
 			return tb.Truth[i][k]
 		}
 	}
-	check := func(s cellState) error {
-		if !truth(0)(s) {
-			return errors.New("false")
-		}
-		return nil
-	}
+	check := func(s cellState) error { return falsity(truth(0)(s)) }
 	return []cellProperty{
 		properties.Always("always", check),
 		properties.AtEnd("at-end", check),

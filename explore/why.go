@@ -20,7 +20,9 @@ func (a *attempt) reportReductions() {
 		why[partialOrder] = "in every state, the nodes that could move had to move together"
 	}
 	r := a.result
-	r.Reduced, r.Reductions, r.Unused = inForce != 0, inForce.names(), map[string]string{}
+	r.Reduced = inForce != 0
+	r.Reductions = inForce.names()
+	r.Unused = map[string]string{}
 	for _, unused := range eachReduction {
 		why.add(unused, a.whyNot(unused))
 		if !inForce.has(unused) && why[unused] != "" {

@@ -77,7 +77,7 @@ func (s *site) use(r *reaction) (err error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for id := r.first; id < r.end() && err == nil; id++ {
-		if s.transitions.At(id).Flags&(lts.Pruned|lts.Failed) == 0 {
+		if s.transitions.At(id).Flags.Leads() {
 			s.used, err = store.Append(s.Memory, s.used, id)
 		}
 	}
@@ -151,7 +151,7 @@ func (r *Rules) Recoveries(node int, local uint32) (locals []uint32, err error) 
 	}
 	reaction, err := r.sites[node].react(local, lts.None)
 	for id := reaction.first; err == nil && id < reaction.end(); id++ {
-		if t := r.Transition(id); t.Flags&(lts.Pruned|lts.Failed) == 0 && t.Next != local {
+		if t := r.Transition(id); t.Flags.Leads() && t.Next != local {
 			locals = append(locals, t.Next)
 		}
 	}

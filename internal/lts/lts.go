@@ -53,7 +53,10 @@ const (
 // Ends reports whether a run ends in a state, given the flags of all its cells.
 func (f Flags) Ends() bool { return f&Forced == 0 }
 
-// Rests reports whether a run is at rest in such a state.
+// Leads reports whether a transition or a move with these flags has a next state.
+func (f Flags) Leads() bool { return f&(Pruned|Failed) == 0 }
+
+// Rests reports whether a run is at rest in a state, given the flags of all its cells.
 func (f Flags) Rests() bool { return f&Due == 0 }
 
 // A Transition is a step of a local. Nodes are numbered from 0 here.

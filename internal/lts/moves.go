@@ -47,7 +47,7 @@ type Move struct {
 // NewMove returns a transition as a move that leaves its cell as it is.
 func NewMove(id uint32, t Transition, sends []Send) Move {
 	m := Move{Transition: id, Letter: None, Flags: t.Flags, Gate: t.Gate, sender: uint8(t.Sender)}
-	if t.Flags&(Pruned|Failed) != 0 {
+	if !t.Flags.Leads() {
 		return m
 	}
 	if len(sends) > 0 {

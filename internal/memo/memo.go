@@ -158,7 +158,7 @@ func (m *Memo) learnCell(node int, id uint32) error {
 	n.scratch = n.scratch[:0]
 	for _, step := range steps.List {
 		move := lts.NewMove(step.Transition, m.Transition(step.Transition), m.Sends(step.Transition))
-		if move.Flags&(lts.Pruned|lts.Failed) == 0 {
+		if move.Flags.Leads() {
 			next, err := m.intern(node, step.Next)
 			if err != nil {
 				return err

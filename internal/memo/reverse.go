@@ -70,7 +70,7 @@ func (r *reverse) moves(node int, id uint32) []lts.Move {
 // after returns the cell that a move leaves its node in, once what the node sends to
 // itself has arrived. It returns false for a move that no search has made.
 func (r *reverse) after(node int, cell uint32, m lts.Move) (uint32, bool) {
-	if m.Flags&(lts.Pruned|lts.Failed) != 0 {
+	if !m.Flags.Leads() {
 		return 0, false
 	}
 	cell ^= m.Change

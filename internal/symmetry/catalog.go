@@ -126,16 +126,13 @@ func (c *catalog) parcel(letter uint32, a, b int) parcel {
 	return parcel{letter, swap(from, a, b), swap(to, a, b)}
 }
 
-// leads reports whether a transition has a next state.
-func leads(t lts.Transition) bool { return t.Flags&(lts.Pruned|lts.Failed) == 0 }
-
 // matchStep makes two transitions each other's images, with their next locals and their sends.
 func (c *catalog) matchStep(m *mirror, id, image uint32) bool {
 	x, y := c.rules.Transition(id), c.rules.Transition(image)
 	if c.plain.Kind(id) != c.plain.Kind(image) || !m.join(m.transition(id), m.transition(image)) {
 		return false
 	}
-	if !leads(x) {
+	if !x.Flags.Leads() {
 		return true
 	}
 	c.parcels[0], c.parcels[1] = c.parcels[0][:0], c.parcels[1][:0]

@@ -196,7 +196,7 @@ func (r *Representer) Unfold(path []uint32, swaps []Swap) (run []uint32, err err
 	state := slices.Clone(r.cells.Initial()[0])
 	for _, id := range path {
 		run = append(run, id)
-		if !leads(r.Transition(id)) {
+		if !r.Transition(id).Flags.Leads() {
 			break
 		}
 		if err := r.take(state, id); err != nil {

@@ -26,7 +26,7 @@ type site struct {
 func newSites(rules lts.Rules, plain Plain) []site {
 	sites := make([]site, rules.Shape().Nodes)
 	for node := range sites {
-		sites[node].rules, sites[node].plain, sites[node].node = rules, plain, node
+		sites[node] = site{rules: rules, plain: plain, node: node}
 	}
 	return sites
 }

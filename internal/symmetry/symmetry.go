@@ -203,7 +203,7 @@ func (s *Symmetry) check(f Fact) error {
 
 func (s *Symmetry) colourSteps(r reaction) {
 	for _, id := range s.catalog.stepsOf(r) {
-		if t := s.Transition(id); leads(t) {
+		if t := s.Transition(id); t.Flags.Leads() {
 			s.colour(thing{r.Node, t.Next})
 			for _, send := range s.Sends(id) {
 				s.colour(s.letter(send.Letter))

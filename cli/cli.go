@@ -20,6 +20,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/canvassmc/canvass/explore"
+	"github.com/canvassmc/canvass/internal/mpi"
+	"github.com/canvassmc/canvass/internal/ranks"
 )
 
 // An exit is a status that needs no message.
@@ -49,6 +51,7 @@ type app struct {
 	protocols []Protocol
 	out       *output
 	errOut    io.Writer
+	team      *ranks.Team // or nil
 
 	// settings holds, for each command that takes a protocol, what its flags say of it.
 	settings map[*cobra.Command]*settings
@@ -66,13 +69,27 @@ func Main(first Protocol, others ...Protocol) {
 		errOut:    os.Stderr,
 		settings:  map[*cobra.Command]*settings{},
 	}
+	if job := mpi.Join(); job != nil {
+		os.Exit(int(a.runAsRank(job, os.Args[1:])))
+	}
 	os.Exit(int(a.run(os.Args[1:])))
 }
 
 func (a *app) run(args []string) exit {
+	if mpi.Launched() && !mpi.Built {
+		a.warn("%s: this binary was built without -tags mpi, so each process works alone", a.name)
+	}
+	return a.report(a.execute(args))
+}
+
+func (a *app) execute(args []string) error {
 	root := a.rootCommand()
 	a.addOptionFlags(root, args)
-	err := root.Execute()
+	return root.Execute()
+}
+
+// report returns the status of a command that has ended with err, and prints that if it must.
+func (a *app) report(err error) exit {
 	code, silent := errors.AsType[exit](err)
 	if err != nil && !silent && !errors.Is(err, a.out.err) {
 		a.warn("%s: %v", a.name, err)
@@ -97,7 +114,10 @@ func (a *app) rootCommand() *cobra.Command {
 	}
 	cobra.EnableCommandSorting = false
 	root.SetOut(a.out)
-	root.AddCommand(a.checkCommand(), a.fuzzCommand(), a.costCommand(), a.replayCommand(), a.viewCommand(), a.stepCommand(), a.listCommand())
+	root.AddCommand(a.checkCommand(), a.fuzzCommand(), a.costCommand())
+	if a.team.Leads() {
+		root.AddCommand(a.replayCommand(), a.viewCommand(), a.stepCommand(), a.listCommand())
+	}
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		usages := strings.TrimRight(cmd.Flags().FlagUsages(), "\n")
 		return fmt.Errorf("%w\n\nThe flags of %s are:\n%s", err, cmd.CommandPath(), usages)

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/canvassmc/canvass/explore"
+	"github.com/canvassmc/canvass/internal/ranks"
 )
 
 // A watch runs the searches of one command. It shows their progress, and ends them
@@ -20,7 +21,7 @@ type watch struct {
 
 // newWatch starts the clock. A timeout of 0 means none. The caller must call stop.
 func (a *app) newWatch(timeout time.Duration) *watch {
-	ctx, release := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	ctx, release := signal.NotifyContext(ranks.With(context.Background(), a.team), os.Interrupt, syscall.SIGTERM)
 	// A second Ctrl-C then kills the process, in case a handler never returns.
 	context.AfterFunc(ctx, release)
 	w := &watch{meter: a.newMeter(), ctx: ctx, stop: release}

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/canvassmc/canvass/internal/audit"
+	"github.com/canvassmc/canvass/internal/glossary"
 	"github.com/canvassmc/canvass/internal/lts"
 	"github.com/canvassmc/canvass/internal/memo"
 	"github.com/canvassmc/canvass/internal/monitor"
@@ -26,7 +27,8 @@ type attempt struct {
 	dead     *reduce.DeadLetters // or nil
 	symmetry *symmetry.Symmetry  // or nil
 	memo     *memo.Memo
-	space    *search.Space // of this round, in memory of its own
+	glossary *glossary.Glossary // or nil, if there are no other ranks
+	space    *search.Space      // of this round, in memory of its own
 	breadth  *search.Breadth
 	widths   []int // of its levels so far
 

@@ -25,7 +25,7 @@ func (a *attempt) audit() error {
 	if a.tags.TooDeep > 0 {
 		return nil // runs in place know no such limit, and an earlier search has been audited
 	}
-	for _, check := range []func() error{a.findDamage, a.rules.CompareMessages, a.inspectSamples, a.compareTwins, a.secondOpinion} {
+	for _, check := range []func() error{a.findDamage, a.rules.CompareMessages, a.inspectSamples, a.compareTwins, a.auditFollowers, a.secondOpinion} {
 		if err := check(); err != nil {
 			return err
 		}
@@ -126,8 +126,8 @@ func (a *attempt) withTwins(state []uint32, locals []*node.Local) (variants [][]
 // secondOpinion holds the search against runs in place. A step of those costs as much as
 // some hundreds of the search's, so this stays well under a tenth of a long search.
 func (a *attempt) secondOpinion() error {
-	f := &follower{attempt: a, hidden: make([]string, a.nodes())}
-	session := audit.Session{Work: firstOpinion + min(8*a.result.Transitions, 768) + a.result.Transitions/2048, Follow: f.follow}
+	c := &companion{attempt: a, hidden: make([]string, a.nodes())}
+	session := audit.Session{Work: firstOpinion + min(8*a.result.Transitions, 768) + a.result.Transitions/2048/a.team.Size(), Follow: c.follow}
 	if a.machine.MayHide() {
 		session.Work += 8192 // what is hidden can take many steps to matter
 	}
@@ -149,106 +149,121 @@ func (a *attempt) secondOpinion() error {
 	return a.opinion.Failure
 }
 
-// A follower keeps up with a run in place, among the states of the search.
-type follower struct {
+// A companion keeps up with a run in place, among the states of the search.
+type companion struct {
 	*attempt
 	state []uint32
 	// strayed says that the run has lost a message, which a reduced search may do later or never.
 	strayed bool
 	hidden  []string // for each node, an ignored field in which the two differ
+	asked   int      // about states, whether they are visited
 }
 
-func (f *follower) follow(w *sim.World, effect *sim.Effect) error {
-	if err := f.checkStep(effect); err != nil {
+func (c *companion) follow(w *sim.World, effect *sim.Effect) error {
+	if err := c.checkStep(effect); err != nil {
 		return err
 	}
-	f.strayed = effect != nil && (f.strayed || f.isReducedLoss(effect.Event))
-	visited, err := f.locate(w)
+	c.strayed = effect != nil && (c.strayed || c.isReducedLoss(effect.Event))
+	visited, err := c.locate(w)
 	if err != nil || w.Starting() {
 		return err
 	}
 	if !visited {
 		return fmt.Errorf("a run in place reaches a state that the search does not: a guard or the bound depends on %s",
-			cmp.Or(cmp.Or(f.hidden...), audit.Outside))
+			cmp.Or(cmp.Or(c.hidden...), audit.Outside))
 	}
-	inPlace, cached := audit.SceneIn(w), f.sceneOf(sample{f.state, lts.Forced | lts.Due})
+	inPlace, cached := audit.SceneIn(w), c.sceneOf(sample{c.state, lts.Forced | lts.Due})
 	for i, l := range inPlace.Locals {
 		if effect == nil || effect.Next == l {
-			f.hidden[i] = f.ignoredField(l, cached.Locals[i])
+			c.hidden[i] = c.ignoredField(l, cached.Locals[i])
 		}
 	}
 	// The search may have dropped dead letters, and only then are there fewer.
 	if len(cached.InFlight) < len(inPlace.InFlight) {
 		cached.InFlight = inPlace.InFlight
 	}
-	return f.opinion.Compare(inPlace, cached)
+	return c.opinion.Compare(inPlace, cached)
 }
 
 // isReducedLoss reports whether an event is a loss that a reduction may leave out, and that
 // leaves a mark on the state.
-func (f *follower) isReducedLoss(e node.Event) bool {
-	return e.Kind == model.Lose && f.reduced() && (e.Action > 0 || f.machine.System().Losses > 0 || f.using.has(f.lossless()))
+func (c *companion) isReducedLoss(e node.Event) bool {
+	return e.Kind == model.Lose && c.reduced() && (e.Action > 0 || c.machine.System().Losses > 0 || c.using.has(c.lossless()))
 }
 
 // checkStep returns an error unless the search has learned a step, if there is one.
-func (f *follower) checkStep(effect *sim.Effect) error {
+func (c *companion) checkStep(effect *sim.Effect) error {
 	if effect == nil {
 		return nil
 	}
 	node := int(effect.Event.Node - 1)
-	foreseen, err := f.rules.Foresaw(f.memo.Local(node, f.state[node]), effect)
+	foreseen, err := c.rules.Foresaw(c.memo.Local(node, c.state[node]), effect)
 	if err != nil || foreseen {
 		return err
 	}
-	return f.machine.Unforeseen(effect.Event, cmp.Or(f.hidden[node], audit.Outside))
+	return c.machine.Unforeseen(effect.Event, cmp.Or(c.hidden[node], audit.Outside))
 }
 
-// locate sets f.state to that of a run, and reports whether the search has visited it.
-func (f *follower) locate(w *sim.World) (visited bool, err error) {
-	state, known := f.rules.StateOf(w)
+// locate sets c.state to that of a run, and reports whether the search has visited it.
+func (c *companion) locate(w *sim.World) (visited bool, err error) {
+	state, known := c.rules.StateOf(w)
 	if !known {
 		return false, nil
 	}
-	if f.dead != nil {
-		if err := f.dead.Reduce(state); err != nil {
+	if c.dead != nil {
+		if err := c.dead.Reduce(state); err != nil {
 			return false, err
 		}
 	}
-	f.state, err = f.memo.Number(state)
+	c.state, err = c.memo.Number(state)
 	// Until the search is done, it may have dropped a letter that it would soon find alive.
-	inexact := f.strayed || f.partial() || f.dead != nil && (!f.dead.Exact() || !f.breadth.Done())
+	inexact := c.strayed || c.partial() || c.dead != nil && (!c.dead.Exact() || !c.breadth.Done())
 	switch {
 	case inexact || err != nil:
 		return true, err
-	case f.symmetry != nil:
-		return f.isRepresented(state)
+	case c.symmetry != nil:
+		return c.isRepresented(state)
 	}
-	return f.space.Visited(f.state), nil
+	return c.isVisited(c.state)
 }
 
-// isRepresented reports whether the search has visited an image of f.state, which has the given
+// isRepresented reports whether the search has visited an image of c.state, which has the given
 // cells. It also returns true if there is no telling.
-func (f *follower) isRepresented(state lts.Start) (bool, error) {
+func (c *companion) isRepresented(state lts.Start) (bool, error) {
 	for node, cell := range state.Cells {
-		if !f.symmetry.Covers(node, cell) {
+		if !c.symmetry.Covers(node, cell) {
 			return false, nil
 		}
 	}
 	// A letter that is never next in line may be dead at one node, and be kept at its like.
-	unlike := f.dead != nil && f.symmetry.CheckDead(f.dead.Assume, 1) != nil
+	unlike := c.dead != nil && c.symmetry.CheckDead(c.dead.Assume, 1) != nil
 	if unlike {
 		return true, nil
 	}
-	r, image := f.symmetry.NewRepresenter(f.memo), slices.Clone(f.state)
-	_, err := r.Represent(image)
-	return err == nil && (f.space.Visited(image) || !r.IsOnly(image)), err
+	r, image := c.symmetry.NewRepresenter(c.memo), slices.Clone(c.state)
+	if _, err := r.Represent(image); err != nil {
+		return false, err
+	}
+	visited, err := c.isVisited(image)
+	return visited || !r.IsOnly(image), err
 }
 
-func (f *follower) ignoredField(a, b *node.Local) string {
+// isVisited reports whether the search has visited a state. To ask other ranks takes long, so then it
+// takes most states on trust.
+func (c *companion) isVisited(state []uint32) (bool, error) {
+	const first, stride = 256, 32
+	c.asked++
+	if c.team != nil && c.asked > first && c.asked%stride != 0 {
+		return true, nil
+	}
+	return c.space.Visited(state)
+}
+
+func (c *companion) ignoredField(a, b *node.Local) string {
 	if !a.Partial() {
 		return ""
 	}
-	if field := f.machine.Hidden(a, b); field != "" {
+	if field := c.machine.Hidden(a, b); field != "" {
 		return "the ignored field " + field
 	}
 	return ""

@@ -12,6 +12,7 @@ import (
 	"github.com/canvassmc/canvass/internal/learn"
 	"github.com/canvassmc/canvass/internal/limit"
 	"github.com/canvassmc/canvass/internal/lts"
+	"github.com/canvassmc/canvass/internal/ranks"
 	"github.com/canvassmc/canvass/internal/search"
 	"github.com/canvassmc/canvass/internal/sim"
 	"github.com/canvassmc/canvass/internal/store"
@@ -46,6 +47,8 @@ type checker struct {
 	nextErrands int64      // the work at which they are next due
 	hunt        hunt
 	keeper      *keeper // or nil
+	resumable   bool    // the leader has one
+	announced   bool    // the followers know of this search
 
 	// What is known so far, for when the search is stuck and has to be left behind.
 	mu        sync.Mutex
@@ -70,6 +73,7 @@ func (q question) run(ctx context.Context, opts Options, work func(*attempt) err
 	})
 	switch {
 	case stuck != "":
+		c.team.Abandon()
 		return c.abandon(stuck), nil
 	case err != nil:
 		return nil, err
@@ -95,6 +99,7 @@ func (q question) newChecker(ctx context.Context, opts Options) (c *checker, err
 	if err != nil {
 		return nil, err
 	}
+	c.resumable = c.keeper != nil
 	c.skipAttempts()
 	c.watch = &limit.Watch{Context: ctx, Memory: store.NewMemory(opts.MaxMemory)}
 	if opts.Progress != nil {
@@ -147,11 +152,16 @@ func capped(err error) bool { return errors.Is(err, lts.ErrStates) || errors.Is(
 
 // stoppedBy says in words which cap err is, or returns "" if it is none.
 func (c *checker) stoppedBy(err error) string {
+	failure, isElsewhere := errors.AsType[*ranks.Failure](err)
 	switch {
 	case errors.Is(err, lts.ErrStates):
 		return fmt.Sprintf("there are more than %d states", c.MaxStates)
 	case errors.Is(err, search.ErrDepth):
 		return fmt.Sprintf("there are states beyond the depth bound of %d steps", c.MaxDepth)
+	case errors.Is(err, errNoRoomForGraph):
+		return errNoRoomForGraph.Error()
+	case errors.Is(err, store.ErrMemory) && isElsewhere:
+		return fmt.Sprintf("rank %d has used up its memory", failure.Rank)
 	case errors.Is(err, store.ErrMemory):
 		return "the search has used up its memory"
 	case errors.Is(err, store.ErrFull), errors.Is(err, lts.ErrNarrow):

@@ -2,6 +2,7 @@ package explore
 
 import (
 	"context"
+	"crypto/rand"
 	"fmt"
 	"slices"
 	"strings"
@@ -11,6 +12,8 @@ import (
 
 	"github.com/canvassmc/canvass/internal/checkpoint"
 	"github.com/canvassmc/canvass/internal/monitor"
+	"github.com/canvassmc/canvass/internal/node"
+	"github.com/canvassmc/canvass/internal/ranks"
 	"github.com/canvassmc/canvass/internal/sim"
 )
 
@@ -34,7 +37,7 @@ func (f family) withCheckpoints(opts Options, kind string, search func() (*Costs
 	case err != nil:
 		return nil, err
 	case !answer.stopped:
-		unsaved = folder.Clear()
+		unsaved = ranks.Order(f[0].team, order{Clear: true}, folder.Clear)
 	}
 	if unsaved != nil {
 		answer.Warnings = append(answer.Warnings, fmt.Sprintf("the checkpoint is not up to date: %v", unsaved))
@@ -47,14 +50,19 @@ func (f family) describe(opts Options, kind string) string {
 	var b strings.Builder
 	fmt.Fprintln(&b, kind, opts.NoReduce || opts.MaxDepth > 0, opts.From)
 	for _, m := range f {
-		header := sim.Header(m.sys)
-		fmt.Fprintf(&b, "%s%q %v\n", header.Bytes(), m.sys.BoundName, m.sys.Clocks)
 		claims, _ := monitor.Flatten(m.props...) // the search reports that
-		for _, c := range claims {
-			fmt.Fprintf(&b, "%q %T %v\n", c.Name, c.Claim, placeOf(c.Claim))
-		}
+		b.WriteString(describe(m.sys, claims))
 	}
 	return b.String()
+}
+
+func describe(sys *node.System, claims monitor.Claims) string {
+	header := sim.Header(sys)
+	text := fmt.Sprintf("%s%q %v\n", header.Bytes(), sys.BoundName, sys.Clocks)
+	for _, c := range claims {
+		text += fmt.Sprintf("%q %T %v\n", c.Name, c.Claim, placeOf(c.Claim))
+	}
+	return text
 }
 
 // A keeper saves and resumes one search, which may take several attempts.
@@ -67,6 +75,9 @@ type keeper struct {
 	readOnly atomic.Bool
 	attempts int
 	resumed  int // states
+	// Followers keep two files, so that one belongs to the leader's while they write the other. These
+	// say which that is, and which the leader's last save was for.
+	committed, pending int
 
 	// The end of the caller's context is passed on late, so that workers can first finish their batches.
 	caller context.Context
@@ -87,7 +98,7 @@ func (q question) newKeeper(ctx context.Context, opts Options) (*keeper, context
 	if q.tags.TooDeep > 0 {
 		k.name += fmt.Sprint("-depth-", q.tags.TooDeep)
 	}
-	if err := k.read(); err != nil {
+	if err := k.read(q.team.Size()); err != nil {
 		return nil, nil, err
 	}
 	if k.saved != nil && slices.ContainsFunc(k.saved.Levels, opts.forbids) {
@@ -99,6 +110,15 @@ func (q question) newKeeper(ctx context.Context, opts Options) (*keeper, context
 	k.unlink = context.AfterFunc(ctx, func() { time.AfterFunc(wait, func() { cancel(context.Cause(ctx)) }) })
 	k.passOn = func() { cancel(context.Cause(ctx)) }
 	return k, late, nil
+}
+
+// nextShare returns where the followers are to save, once the last save has failed or is on the disk.
+func (k *keeper) nextShare() share {
+	if k.folder.Wait() == nil {
+		k.committed = k.pending
+	}
+	k.pending = 1 - k.committed
+	return share{Name: fmt.Sprint(k.name, "-", k.pending), ID: rand.Text()}
 }
 
 // forbids reports whether a level lies beyond the caps.

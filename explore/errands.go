@@ -96,21 +96,27 @@ func (a *attempt) tryWith(r reduction, budget int64) error {
 	return err
 }
 
+// errandOptions returns those that this search leaves for one.
+func (a *attempt) errandOptions() Options {
+	opts := a.Options
+	opts.Progress = nil
+	if opts.MaxMemory > 0 {
+		opts.MaxMemory = max(opts.MaxMemory-a.watch.Memory.Used(), 1)
+	}
+	return opts
+}
+
 // runErrand searches for some properties, and settles those that hold. Its result is nil if the
 // errand was of no use.
 func (a *attempt) runErrand(e errand, names []string) (*Result, error) {
-	q, opts := a.question, a.Options
+	q, opts := a.question, a.errandOptions()
 	q.claims = q.claims.Called(names...)
-	q.errand = e
+	q.errand, q.nested = e, true
 	q.tags.Follow = false
-	opts.Progress = nil
 	if e.budget > 0 {
 		// The budget is looked at between levels, and this keeps one level from running away.
 		most := int(min(max(e.budget/int64(a.nodes()), 1), math.MaxInt32))
 		opts.MaxStates = min(cmp.Or(opts.MaxStates, most), most)
-	}
-	if opts.MaxMemory > 0 {
-		opts.MaxMemory = max(opts.MaxMemory-a.watch.Memory.Used(), 1)
 	}
 	result, err := q.run(a.watch.Context, opts, (*attempt).check)
 	a.machine.SetPoll(a.watch.PollContext) // the errand has set its own
@@ -143,7 +149,7 @@ func (q question) shorten(ctx context.Context, opts Options, result *Result, par
 	moment := max(min(2_000_000, 1<<27/(nodes*nodes)), 1)
 	opts.MaxStates = min(cmp.Or(opts.MaxStates, moment), moment)
 	q.claims = q.claims.Called(result.Property)
-	q.folder = nil
+	q.folder, q.team = nil, nil
 	tries := []reduction{everyReduction}
 	if partial {
 		tries = []reduction{partialOrder, everyReduction}

@@ -17,6 +17,7 @@ import (
 	"github.com/canvassmc/canvass/internal/learn"
 	"github.com/canvassmc/canvass/internal/monitor"
 	"github.com/canvassmc/canvass/internal/node"
+	"github.com/canvassmc/canvass/internal/ranks"
 	"github.com/canvassmc/canvass/internal/sim"
 	"github.com/canvassmc/canvass/model"
 	"github.com/canvassmc/canvass/properties"
@@ -72,6 +73,9 @@ type question struct {
 	// folder is that of its checkpoints, or nil. Those are told apart by the index of the member.
 	folder *checkpoint.Folder
 	member int
+	// team is the ranks that share its search, or nil. nested says that they are in the middle of another.
+	team   *ranks.Team
+	nested bool
 }
 
 // ask returns a question, or what is wrong with it.

@@ -122,7 +122,7 @@ func (a *attempt) fallBackOnHunt(stop error) error {
 	if a.result.Counterexample != nil || stop != nil && a.stoppedBy(stop) == "" || a.isTooNarrow(stop) {
 		return stop
 	}
-	outOfRoom := errors.Is(stop, store.ErrMemory) || errors.Is(stop, store.ErrFull)
+	outOfRoom := errors.Is(stop, store.ErrMemory) || errors.Is(stop, store.ErrFull) || errors.Is(stop, errNoRoomForGraph)
 	if outOfRoom && h.catch == nil && a.mayHunt() {
 		if err := a.huntFor(max(h.searchTime()/2, 10*time.Millisecond)); err != nil {
 			return err

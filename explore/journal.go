@@ -40,6 +40,10 @@ type head struct {
 	Levels         []level
 	Lineage        learn.Lineage
 	Earlier        []Coverage
+
+	Ranks int
+	Share share // of each follower
+	Turn  int   // which of its two files that is
 }
 
 // A journal is what an attempt would save.
@@ -76,18 +80,14 @@ func (a *attempt) terms() string {
 	if a.symmetry != nil {
 		classes = a.guess.Classes
 	}
-	var settled []bool
-	for _, finding := range a.settled {
-		settled = append(settled, finding != nil)
-	}
-	return fmt.Sprint(a.using, a.tags, a.wide, a.round, a.refutations, len(a.alive), a.watched, classes, settled)
+	return fmt.Sprint(a.using, a.tags, a.wide, a.round, a.refutations, len(a.alive), a.watched, classes, a.standing().Settled)
 }
 
 // level is [search.Breadth.Level], which it skips or saves if there is a checkpoint.
 func (a *attempt) level() (stopped bool, err error) {
 	k := a.keeper
 	if k == nil {
-		return a.breadth.Level()
+		return a.levelEverywhere()
 	}
 	entry := a.newEntry()
 	if a.isResuming() {
@@ -117,7 +117,7 @@ func (a *attempt) searchLevel(entry level) (stopped bool, err error) {
 	}
 	a.breadth.Pause = func() bool { return k.caller.Err() != nil || a.maySave() && k.pace.Due(a.watch.Memory.Used()) }
 	for {
-		stopped, err = a.breadth.Level()
+		stopped, err = a.levelEverywhere()
 		paused := errors.Is(err, search.ErrPaused)
 		// Once a poll has failed, so does every handler, and what has been learned since is false.
 		sound := !stopped && a.watch.Cause(nil) == nil && a.rules.Fault() == nil
@@ -189,7 +189,10 @@ func (a *attempt) save() {
 	j.unsaved = false
 	j.id = cmp.Or(j.id, rand.Text())
 	a.keeper.drop()
-	a.write("", a.writeAttempt)
+	next := a.keeper.nextShare()
+	a.write("", func(out io.Writer) error {
+		return a.everywhere(order{Save: &next}, func() error { return a.writeAttempt(out, next) })
+	})
 }
 
 func (a *attempt) write(suffix string, contents func(io.Writer) error) {
@@ -201,11 +204,12 @@ func (a *attempt) write(suffix string, contents func(io.Writer) error) {
 	}
 }
 
-func (a *attempt) writeAttempt(out io.Writer) (err error) {
+func (a *attempt) writeAttempt(out io.Writer, followers share) (err error) {
 	j := &a.journal
 	current := a.completed(a.newEntry())
 	h := head{ID: j.id, Attempt: a.keeper.attempts, Outset: j.outset, Round: a.round, Levels: append(slices.Clip(j.levels), current), Earlier: a.earlier}
-	h.Lineage, err = a.rules.Lineage(j.extent)
+	h.Ranks, h.Share, h.Turn = a.team.Size(), followers, a.keeper.pending
+	h.Lineage, err = a.rules.Lineage(learn.Extent{}, j.extent)
 	if err != nil {
 		return err
 	}
@@ -216,7 +220,7 @@ func (a *attempt) writeAttempt(out io.Writer) (err error) {
 func (a *attempt) keepNotes() (save func(), err error) {
 	k, j := a.keeper, &a.journal
 	a.save() // the pass wipes out what only the search can give
-	if !a.maySave() || j.id == "" {
+	if !a.maySave() || j.id == "" || a.team != nil {
 		return func() {}, nil
 	}
 	j.passes++

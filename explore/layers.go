@@ -3,6 +3,7 @@ package explore
 import (
 	"slices"
 
+	"github.com/canvassmc/canvass/internal/glossary"
 	"github.com/canvassmc/canvass/internal/learn"
 	"github.com/canvassmc/canvass/internal/lts"
 	"github.com/canvassmc/canvass/internal/memo"
@@ -16,38 +17,59 @@ import (
 // This file puts together what an attempt searches.
 
 // build stacks the layers that the search goes through.
-func (a *attempt) build() (err error) {
-	if a.rules == nil || a.rules.Tags != a.tags {
-		a.rules, err = learn.New(a.start, learn.Options{Memory: a.watch.Memory, Tags: a.tags, MaxStates: a.MaxStates})
-		if err != nil {
-			return err
-		}
+func (a *attempt) build() error {
+	if err := a.makeRules(); err != nil {
+		return err
 	}
 	if err := a.guessClasses(); err != nil {
 		return err
 	}
-	a.rules.Restart()
 	a.using = a.usable()
+	if err := a.stack(); err != nil {
+		return err
+	}
+	if a.using.has(partialOrder) {
+		a.forecast = a.firstForecast()
+		a.watchNothing()
+	}
+	return a.orderAttempt()
+}
+
+// makeRules makes the lowest layer, unless that of an earlier attempt will do.
+func (a *attempt) makeRules() (err error) {
+	if a.rules == nil || a.rules.Tags != a.tags {
+		a.rules, err = learn.New(a.start, learn.Options{Memory: a.watch.Memory, Tags: a.tags, MaxStates: a.MaxStates})
+	}
+	return err
+}
+
+// stack makes the others, for the reductions in use.
+func (a *attempt) stack() error {
+	a.rules.Restart()
 	rules, err := a.reduceRules()
 	if err != nil {
 		return err
 	}
 	a.memo, err = memo.New(rules, a.rules.Receiver, a.wide, a.memory)
-	if err != nil {
-		return err
+	if err == nil && a.team != nil {
+		a.glossary = glossary.New(a.team, a.rules, a.memo, a.watch.Poll)
+		a.glossary.SparesLog = a.keeper != nil
 	}
-	a.memo.KeepLog(a.keeper != nil)
-	if !a.using.has(partialOrder) {
-		return nil
-	}
-	a.forecast = reduce.NewForecast(a.memo, func(letter uint32) int { return int(a.rules.Letter(letter).From - 1) })
+	return err
+}
+
+func (a *attempt) firstForecast() *reduce.Forecast {
+	return reduce.NewForecast(a.memo, func(letter uint32) int { return int(a.rules.Letter(letter).From - 1) })
+}
+
+// watchNothing lists the claims that may come to read nodes.
+func (a *attempt) watchNothing() {
 	a.watched = make([][]bool, len(a.claims))
 	for i, c := range a.claims {
 		if a.readsStates(i) && lensOf(c) == nil {
 			a.watched[i] = make([]bool, a.nodes())
 		}
 	}
-	return nil
 }
 
 // reduceRules wraps the learned rules in the reductions that work on cells.
@@ -93,7 +115,7 @@ func (a *attempt) hasCost(e node.Event) bool {
 }
 
 // beginRound starts a search over the tables as they are.
-func (a *attempt) beginRound() (err error) {
+func (a *attempt) beginRound() error {
 	a.closeSpace()
 	a.journal.unsaved = false
 	a.round++
@@ -105,6 +127,12 @@ func (a *attempt) beginRound() (err error) {
 	clear(a.triggered)
 	a.takeSettled()
 	a.reportReductions()
+	return a.openEverywhere()
+}
+
+// openSpace starts this rank's part of that.
+func (a *attempt) openSpace() (err error) {
+	a.memo.KeepLog(a.resumable || a.team != nil)
 	cfg := a.searchConfig()
 	a.space, err = search.New(cfg)
 	if err != nil {
@@ -130,7 +158,8 @@ func (a *attempt) searchConfig() search.Config {
 		Steps:    len(monitor.Indexes[monitor.Change](a.claims)) > 0,
 		Watched:  a.rules.ObserverSlots(),
 
-		Resumable: a.keeper != nil,
+		Resumable: a.resumable,
+		Ranks:     a.searchRanks(),
 	}
 	if slices.ContainsFunc(a.claims, monitor.Named.MindsFairness) {
 		cfg.Busy = lts.Due

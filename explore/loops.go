@@ -2,6 +2,7 @@ package explore
 
 import (
 	"cmp"
+	"errors"
 	"slices"
 	"sync/atomic"
 
@@ -42,8 +43,13 @@ func (a *attempt) decideOnGraph() error {
 	return err
 }
 
+var errNoRoomForGraph = errors.New("to look for loops takes the whole graph of states, which does not fit the memory of one process")
+
 // label builds the graph, and asks some responses about each state.
 func (a *attempt) label(responses []int) (g *labelled, err error) {
+	if a.memory.Check(search.GraphBytes(a.breadth.Counts)) != nil {
+		return nil, errNoRoomForGraph
+	}
 	perState := func() []bool { return make([]bool, a.breadth.States) }
 	g = &labelled{ends: perState(), rests: perState(), claims: make([]graph.Claim, len(a.claims))}
 	for _, i := range responses {

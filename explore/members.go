@@ -12,6 +12,7 @@ import (
 	"github.com/canvassmc/canvass/internal/limit"
 	"github.com/canvassmc/canvass/internal/monitor"
 	"github.com/canvassmc/canvass/internal/node"
+	"github.com/canvassmc/canvass/internal/ranks"
 	"github.com/canvassmc/canvass/internal/sim"
 )
 
@@ -27,12 +28,13 @@ type member struct {
 	sys    *node.System
 	props  []monitor.Property
 	folder *checkpoint.Folder // or nil
+	team   *ranks.Team        // or nil
 }
 
 // ask returns a new question about the member, with a machine of its own.
 func (m member) ask() (question, error) {
 	q, err := newQuestion(new(*m.sys), m.props)
-	q.folder, q.member = m.folder, m.index
+	q.folder, q.team, q.member = m.folder, m.team, m.index
 	return q, err
 }
 
@@ -97,6 +99,14 @@ func (how method) of(ctx context.Context, m member, opts Options) (*Costs, error
 
 // search takes the members in their order, until one violates a property. kind names the method.
 func (f family) search(ctx context.Context, opts Options, kind string, how method) (*Costs, error) {
+	team := ranks.Of(ctx)
+	if !team.Leads() {
+		f.follow(ctx, team, opts, kind)
+		return nil, ranks.ErrFollower
+	}
+	for i := range f {
+		f[i].team = team
+	}
 	return f.withCheckpoints(opts, kind, func() (*Costs, error) { return f.searchEach(ctx, opts, how) })
 }
 
@@ -145,7 +155,7 @@ func (f family) searchSmall(ctx context.Context, opts Options, cores int, how me
 	_ = limit.Parallel(cores, &quit, func(int) error {
 		for k := claimed.Add(1) - 1; int(k) < len(f) && !quit.Load(); k = claimed.Add(1) - 1 {
 			m := f[k]
-			m.folder = nil // it is quicker to search again
+			m.folder, m.team = nil, nil // it is quicker to search again, and alone
 			answer, err := how.of(ctx, m, opts)
 			if err != nil {
 				return err

@@ -4,6 +4,9 @@ import (
 	"cmp"
 	"encoding/gob"
 	"errors"
+	"fmt"
+
+	"github.com/dustin/go-humanize/english"
 
 	"github.com/canvassmc/canvass/internal/checkpoint"
 	"github.com/canvassmc/canvass/internal/learn"
@@ -26,13 +29,22 @@ type saved struct {
 	terms        string // of the last
 }
 
-func (k *keeper) read() error {
+// read opens the file, if there is one, for a search by so many ranks.
+func (k *keeper) read(ranks int) error {
 	file, err := k.folder.Load(k.name)
 	if file == nil || err != nil {
 		return err
 	}
 	k.saved = &saved{file: file}
-	return gob.NewDecoder(file.Reader).Decode(&k.saved.head)
+	err = gob.NewDecoder(file.Reader).Decode(&k.saved.head)
+	if err == nil && k.saved.Ranks != ranks {
+		err = k.folder.Refuse(k.name, fmt.Sprintf("was saved by %s, and there are now %d", english.Plural(k.saved.Ranks, "rank", ""), ranks))
+	}
+	k.committed, k.pending = k.saved.Turn, k.saved.Turn
+	if err != nil {
+		k.drop()
+	}
+	return err
 }
 
 // isResuming reports whether the next level is in the file.
@@ -54,11 +66,11 @@ func (a *attempt) resumeLevel(entry *level) (finished bool, err error) {
 	}
 	if a.round == s.Round && !s.loaded {
 		s.loaded = true
-		if err := a.breadth.Load(s.file, s.to.Slot); err != nil {
+		if err := a.breadth.Load(s.file, s.to.Slots.Of); err != nil {
 			return false, err
 		}
 		last := s.Levels[len(s.Levels)-1]
-		a.keeper.resumed = last.Counts.States - last.Prelude.States + last.Found
+		a.keeper.resumed = last.Counts.States - last.Prelude.States + last.Found + last.Elsewhere.Found
 	}
 	l, before := s.Levels[s.next], level{}
 	if s.next > 0 {
@@ -69,7 +81,9 @@ func (a *attempt) resumeLevel(entry *level) (finished bool, err error) {
 	if err := a.memo.Replay(s.log[before.Learned:l.Learned], s.to, a.watch.Poll); err != nil {
 		return false, err
 	}
-	if err := a.breadth.SkipTo(l.Position, s.notable[before.Notable:l.Notable], s.to.Slot); err != nil {
+	notable := s.notable[before.Notable:l.Notable]
+	s.to.Slots.Translate(notable, a.memo.Shape().Slots+1)
+	if err := a.breadth.SkipTo(l.Position, notable); err != nil {
 		return false, err
 	}
 	if l.LineupsFull {
@@ -80,21 +94,33 @@ func (a *attempt) resumeLevel(entry *level) (finished bool, err error) {
 	a.mark(false)
 	finished = s.next < len(s.Levels)
 	if !finished || a.breadth.Done() && a.round == s.Round {
-		store.Free(a.memory, s.log)
-		store.Free(a.memory, s.notable)
-		a.journal.id = s.ID
-		a.keeper.pace.Restart(a.watch.Memory.Used())
-		a.keeper.drop()
+		err = a.finishResuming()
 	}
-	return finished, nil
+	return finished, err
+}
+
+func (a *attempt) finishResuming() error {
+	s := a.keeper.saved
+	store.Free(a.memory, s.log)
+	store.Free(a.memory, s.notable)
+	a.journal.id = s.ID
+	if a.team != nil {
+		s.Share.Registers = s.to.Slots
+		if err := a.everywhere(order{Load: &s.Share}, a.glossary.Update); err != nil {
+			return err
+		}
+	}
+	a.keeper.pace.Restart(a.watch.Memory.Used())
+	a.keeper.drop()
+	return nil
 }
 
 func (a *attempt) beginResuming() (err error) {
 	s := a.keeper.saved
 	a.watch.Begin("resume")
 	a.earlier = append(a.earlier, s.Earlier...)
-	s.to, err = a.rules.Adopt(s.Lineage, a.watch.Poll)
-	if err != nil {
+	s.to = new(learn.Translation)
+	if err := a.rules.Adopt(s.Lineage, s.to, a.watch.Poll); err != nil {
 		return err
 	}
 	s.log, err = store.Read[uint32](a.memory, s.file)

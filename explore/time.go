@@ -63,6 +63,7 @@ func (q question) measureLeastTime(ctx context.Context, opts Options, out *Costs
 	const ends = "ends"
 	claim := monitor.Invariant{Where: monitor.AtEnd, Check: func(host.State) error { return errors.New("it does") }}
 	q.claims = monitor.Claims{{Claim: claim, Name: ends, Subject: ends}}
+	q.team = nil // which has no such claim
 	// What is in flight at the start is beyond the reach of a limit.
 	tooFew := -1
 	if slices.ContainsFunc(out.Dearest.Starts, func(f trace.Frame) bool { return len(f.Sent) > 0 }) {

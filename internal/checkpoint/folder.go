@@ -18,6 +18,8 @@ import (
 	"slices"
 	"strings"
 	"sync"
+
+	"github.com/canvassmc/canvass/internal/files"
 )
 
 const (
@@ -37,18 +39,9 @@ type Folder struct {
 	failure    error // of the last commit
 }
 
-var program = sync.OnceValues(func() ([sha256.Size]byte, error) {
-	path, err := os.Executable()
-	if err != nil {
-		return [sha256.Size]byte{}, err
-	}
-	contents, err := os.ReadFile(path)
-	return sha256.Sum256(contents), err
-})
-
 // Open makes the folder if need be. It fails if that has a file of another program or question.
 func Open(path, question string) (*Folder, error) {
-	binary, err := program()
+	binary, err := files.Binary()
 	if err != nil {
 		return nil, fmt.Errorf("a checkpoint belongs to one binary, and this one cannot be read: %w", err)
 	}
@@ -192,6 +185,12 @@ func (c copying) Write(p []byte) (int, error) {
 func (f *Folder) Wait() error {
 	f.committing.Wait()
 	return f.failure
+}
+
+// Delete deletes a file, if it is there.
+func (f *Folder) Delete(name string) error {
+	f.committing.Wait()
+	return os.RemoveAll(f.pathOf(name))
 }
 
 // Clear deletes the files.

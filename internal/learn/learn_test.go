@@ -48,7 +48,8 @@ func TestALineageMeansTheSameToOtherRules(t *testing.T) {
 		here, there := newRules(t, sys), newRules(t, sys)
 		states := ltstest.Explore(here)
 		ltstest.Must(there.Steps(2, lts.Contents{0})) // so that it numbers things in another order
-		to := ltstest.Must(there.Adopt(ltstest.Must(here.Lineage(here.Extent())), noPoll))
+		to := new(learn.Translation)
+		ltstest.Must(0, there.Adopt(ltstest.Must(here.Lineage(learn.Extent{}, here.Extent())), to, noPoll))
 		renumbered := false
 		for _, state := range states {
 			var translated lts.Start
@@ -75,7 +76,7 @@ func TestALineageOfOtherHandlersIsRefused(t *testing.T) {
 	other.Receive = func(_ *model.Context[int], n *toy.Relayer, _ model.ID, _ int) { n.Heard += 2 }
 	here, there := newRules(t, toy.Relay(3)), newRules(t, other)
 	ltstest.Explore(here)
-	if _, err := there.Adopt(ltstest.Must(here.Lineage(here.Extent())), noPoll); !errors.Is(err, learn.ErrOtherSystem) {
+	if err := there.Adopt(ltstest.Must(here.Lineage(learn.Extent{}, here.Extent())), new(learn.Translation), noPoll); !errors.Is(err, learn.ErrOtherSystem) {
 		t.Errorf("the error is %v", err)
 	}
 }

@@ -151,6 +151,9 @@ func (m *Memo) learnCells(node int, ids []uint32) error {
 		if !n.cells.At(ids[i]).Known() {
 			n.broken = m.learnCell(node, ids[i])
 		}
+		if n.broken != nil {
+			m.noteFailure(node, ids[i])
+		}
 	}
 	return n.broken
 }

@@ -51,6 +51,46 @@ func (f *Forecast) maySend(l route, local uint32) bool {
 	return int(local) >= len(ahead) || ahead[local]&known == 0 || ahead[local]&l.bit != 0
 }
 
+// An Outline is a forecast that can be sent to another process.
+type Outline struct {
+	Receivers [][]int
+	Ahead     [][]uint64
+	Looping   map[uint32]bool
+}
+
+// Outline returns that of the forecast.
+func (f *Forecast) Outline() *Outline { return &Outline{f.receivers, f.ahead, f.looping} }
+
+// Adopt makes a first forecast the same as another, given its present numbers of locals and transitions.
+func (f *Forecast) Adopt(o *Outline, local func(node int, old uint32) uint32, transitions lts.Numbering) {
+	for node, receivers := range o.Receivers {
+		for _, to := range receivers {
+			f.addLink(node, to)
+		}
+		for old, links := range o.Ahead[node] {
+			if links != 0 {
+				*f.aheadOf(node, local(node, uint32(old))) = links
+			}
+		}
+	}
+	for old, isLooping := range o.Looping {
+		f.looping[transitions[old]] = isLooping
+	}
+}
+
+func (f *Forecast) addLink(from, to int) {
+	f.senders[to] = append(f.senders[to], route{from, bitOf(len(f.receivers[from]))})
+	f.receivers[from] = append(f.receivers[from], to)
+}
+
+// aheadOf returns the entry of a local, until it is next called.
+func (f *Forecast) aheadOf(node int, local uint32) *uint64 {
+	if missing := int(local) + 1 - len(f.ahead[node]); missing > 0 {
+		f.ahead[node] = append(f.ahead[node], make([]uint64, missing)...)
+	}
+	return &f.ahead[node][local]
+}
+
 // A Revision is the forecast that follows another, and how the two differ.
 type Revision struct {
 	Next    *Forecast
@@ -88,17 +128,13 @@ func (f *Forecast) Revise(used []uint32, recurrent func([]uint32) []uint32) Revi
 func (f *Forecast) noteSends(id uint32) (isNew bool) {
 	t := f.system.Transition(id)
 	node := int(t.Node)
-	if missing := int(max(t.From, t.Next)) + 1 - len(f.ahead[node]); missing > 0 {
-		f.ahead[node] = append(f.ahead[node], make([]uint64, missing)...)
-	}
-	f.ahead[node][t.From] |= known
-	f.ahead[node][t.Next] |= known
+	*f.aheadOf(node, t.From) |= known
+	*f.aheadOf(node, t.Next) |= known
 	for _, send := range f.system.Sends(id) {
 		place := slices.Index(f.receivers[node], int(send.To))
 		if place < 0 {
 			place, isNew = len(f.receivers[node]), true
-			f.receivers[node] = append(f.receivers[node], int(send.To))
-			f.senders[send.To] = append(f.senders[send.To], route{node, bitOf(place)})
+			f.addLink(node, int(send.To))
 		}
 		f.ahead[node][t.From] |= bitOf(place)
 	}

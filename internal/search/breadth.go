@@ -43,7 +43,9 @@ type Breadth struct {
 	space   *Space
 	queue   *store.Queue
 	workers []*worker
-	width   int // of the current level
+	width   int // of the current level, at this rank
+	// elsewhere is what the other ranks have of the current level and the next.
+	elsewhere struct{ Width, Found int }
 
 	// Of the current level:
 	claimed, found        atomic.Int64 // states taken from it, and put in the next
@@ -55,7 +57,12 @@ type worker struct {
 	lookout
 	batch []store.Pair
 	fresh []bool
-	tally Counts // of its share of the current level
+	tally Counts // of what it has done since that was last taken
+
+	// With ranks, of the current relay:
+	bag      bag
+	expanded int
+
 	// unfinished has the states that it has taken, and whose successors it has not all visited. It is
 	// kept only if the search is resumable.
 	unfinished []store.Pair
@@ -67,9 +74,10 @@ func (s *Space) Breadth() (b *Breadth, err error) {
 	s.Watch.Begin("search")
 	s.visited = store.NewSet(s.Memory)
 	b = &Breadth{space: s, queue: store.NewQueue(s.Memory), workers: make([]*worker, s.Workers)}
-	b.visit(b.worker(0), slices.Clone(s.roots), 0)
+	b.visit(b.worker(0), s.ownRoots(), 0)
 	b.width = int(b.found.Swap(0))
-	b.States = b.width
+	b.States = len(s.roots)
+	b.elsewhere.Width = b.States - b.width
 	push(s.Memory, &s.halvesByDepth, s.layout.counts())
 	return b, nil
 }
@@ -78,6 +86,7 @@ func (b *Breadth) worker(i int) *worker {
 	if b.workers[i] == nil {
 		x := b.space.expander(i)
 		x.sleepSets = !b.space.Steps
+		x.spells = b.space.Ranks != nil
 		b.workers[i] = &worker{lookout: lookout{expander: x, sightings: map[Mark]*Sighting{}}, batch: make([]store.Pair, b.space.batch)}
 	}
 	return b.workers[i]
@@ -104,7 +113,7 @@ func (b *Breadth) started() []*worker {
 }
 
 // Done reports whether every state has been judged.
-func (b *Breadth) Done() bool { return b.width == 0 }
+func (b *Breadth) Done() bool { return b.Width() == 0 }
 
 // Close ends the search, and frees its queue.
 func (b *Breadth) Close() {
@@ -119,17 +128,17 @@ func (b *Breadth) Level() (stopped bool, err error) {
 	if inPrelude {
 		b.prelude.States = b.States
 	}
-	workers := max(1, min(len(b.workers), b.width/b.space.batch))
-	if workers > 1 {
-		err = limit.Parallel(workers, &b.quit, b.work)
-	} else {
-		err = b.work(0)
+	s := b.space
+	// This must not fail at one rank after the others have moved on.
+	s.halvesByDepth, err = store.Grow(s.Memory, s.halvesByDepth, 1)
+	workers := max(1, min(len(b.workers), b.width/s.batch))
+	if s.Ranks != nil {
+		err = b.workTogether(workers, err)
+	} else if err == nil {
+		err = b.workAlone(workers)
 	}
-	b.space.System.Tidy()
-	for _, w := range b.workers[:workers] {
-		b.tally.add(w.tally)
-	}
-	found := int(b.found.Load())
+	s.System.Tidy()
+	found := b.foundInAll()
 	switch {
 	case err != nil || b.stopped.Load():
 		return b.stopped.Load(), err
@@ -140,19 +149,15 @@ func (b *Breadth) Level() (stopped bool, err error) {
 	case found > 0 && b.Depth == b.Prelude+b.MaxDepth && b.MaxDepth > 0:
 		return false, ErrDepth
 	case found > 0:
-		s := b.space
-		s.halvesByDepth, err = store.Append(s.Memory, s.halvesByDepth, s.layout.counts())
-		if err != nil {
-			return false, err
-		}
+		s.halvesByDepth = append(s.halvesByDepth, s.layout.counts())
 		b.Depth++
 	}
-	b.width = found
+	b.width = int(b.found.Swap(0))
+	b.elsewhere.Width, b.elsewhere.Found = b.elsewhere.Found, 0
 	b.States += found
 	b.add(b.tally)
 	b.tally = Counts{}
 	b.claimed.Store(0)
-	b.found.Store(0)
 	if inPrelude {
 		b.prelude = Counts{States: b.States - found, Transitions: b.Transitions, Depth: b.Depth}
 	}
@@ -160,7 +165,7 @@ func (b *Breadth) Level() (stopped bool, err error) {
 }
 
 // Width returns the states in the current level.
-func (b *Breadth) Width() int { return b.width }
+func (b *Breadth) Width() int { return b.width + b.elsewhere.Width }
 
 // Proper returns the counts without the prelude.
 func (b *Breadth) Proper() Counts {
@@ -168,39 +173,85 @@ func (b *Breadth) Proper() Counts {
 }
 
 func (b *Breadth) full() bool {
-	return b.MaxStates > 0 && b.Proper().States+int(b.found.Load()) > b.MaxStates
+	return b.MaxStates > 0 && b.Proper().States+b.foundInAll() > b.MaxStates
+}
+
+func (b *Breadth) foundInAll() int { return int(b.found.Load()) + b.elsewhere.Found }
+
+// workAlone does a level on so many workers.
+func (b *Breadth) workAlone(workers int) (err error) {
+	if workers > 1 {
+		err = limit.Parallel(workers, &b.quit, b.work)
+	} else {
+		err = b.work(0)
+	}
+	b.tally.add(b.takeTally())
+	return err
 }
 
 func (b *Breadth) work(id int) (err error) {
 	defer catch(&err)
-	w := b.worker(id)
-	w.depth = b.Depth
-	w.tally = Counts{}
-	for !b.quit.Load() && !b.pauses() {
-		taken := int(b.claimed.Add(int64(len(w.batch)))) - len(w.batch)
-		if taken >= b.width {
-			break
-		}
-		batch := w.batch[:min(len(w.batch), b.width-taken)]
-		b.queue.Take(batch)
-		finished := len(w.unfinished)
-		if b.space.Resumable {
-			w.unfinished = append(w.unfinished, batch...)
-		}
-		w.expand(batch)
-		w.look()
-		if w.stop {
-			b.stopped.Store(true)
-		}
-		// After a stop or past the cap, the level is still judged to its end, so
-		// that the verdict does not depend on which worker got where first.
-		if !b.stopped.Load() && !b.full() {
+	for w := b.worker(id); b.expandNext(w); {
+		if b.isVisiting() {
 			b.visit(w, w.to, b.Depth+1)
-			w.tally.add(Counts{Transitions: w.steps, Cut: len(w.cut), PutOff: w.putOff})
-			w.unfinished = w.unfinished[:finished]
+			w.tally.add(w.counts())
+			w.unfinished = w.unfinished[:0]
 		}
 	}
 	return nil
+}
+
+// expandNext has a worker expand and judge one more batch, and reports whether it has.
+func (b *Breadth) expandNext(w *worker) bool {
+	if b.quit.Load() || b.pauses() {
+		return false
+	}
+	taken := int(b.claimed.Add(int64(len(w.batch)))) - len(w.batch)
+	if taken >= b.width {
+		return false
+	}
+	batch := w.batch[:min(len(w.batch), b.width-taken)]
+	b.queue.Take(batch)
+	if b.space.Resumable {
+		w.unfinished = append(w.unfinished, batch...)
+	}
+	b.judge(w, batch)
+	return true
+}
+
+func (b *Breadth) judge(w *worker, batch []store.Pair) {
+	w.depth = b.Depth
+	w.expand(batch)
+	w.look()
+	if w.stop {
+		b.stopped.Store(true)
+	}
+}
+
+// judgeAgain shows a worker's judge some rows, which are of states in the current level. With its
+// mover, a state has the steps that it had, and so teaches the system nothing more.
+func (b *Breadth) judgeAgain(w *worker, rows []uint32) {
+	s := b.space
+	for some := range slices.Chunk(rows, s.batch*s.rowWidth()) {
+		batch := w.batch[:len(some)/s.rowWidth()]
+		w.packer.enter(some, batch)
+		b.judge(w, batch)
+	}
+}
+
+// isVisiting is false after a stop, or past the cap. The level is then still judged to its end, so
+// that the verdict does not depend on which worker got where first.
+func (b *Breadth) isVisiting() bool { return !b.stopped.Load() && !b.full() }
+
+// takeTally returns the sum of the workers' tallies, and empties those and their bags.
+func (b *Breadth) takeTally() (sum Counts) {
+	for _, w := range b.workers {
+		if w != nil {
+			sum.add(w.tally)
+			w.tally, w.bag.rows = Counts{}, w.bag.rows[:0]
+		}
+	}
+	return sum
 }
 
 // pauses reports whether the workers are to pause. They do not after a stop, since the level must be judged to its end.

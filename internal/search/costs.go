@@ -102,15 +102,12 @@ func (s *Space) Exceed(prices []int, omitted []bool, limit int) (run *graph.Lass
 	for i := range gains {
 		gains[i] = -gains[i]
 	}
+	var notes []uint32 // of the batch
 	return w.pathTo(w.improve(gains, func(at uint32, i, gain int) (onward, done bool) {
+		if s.settled && i == 0 {
+			notes = s.notesOf(w.states)
+		}
 		hasSteps := int(at) >= len(s.roots)
-		return !s.settled || -gain+w.mostFrom(i) > limit, hasSteps && -gain > limit
+		return !s.settled || -gain+int(notes[i])-1 > limit, hasSteps && -gain > limit
 	})), nil
-}
-
-// mostFrom returns the most that a run can still cost from a state of the batch.
-func (w *walk) mostFrom(i int) int {
-	var note [1]store.Note
-	w.visited.Locate(w.states[i:i+1], note[:], &w.scratch)
-	return note[0].Get() - 1
 }

@@ -37,16 +37,20 @@ type expander struct {
 	sleepSets bool
 	// omitted marks more transitions to leave out, if it is set.
 	omitted []bool
+	// spells has it give the successors as rows, since they may belong to other ranks.
+	spells bool
 
 	// The results. No numbering affects the order of the steps.
-	edges  []edge
-	to     []store.Pair // of each edge
-	cut    []edge       // the steps that lead beyond the bound
-	failed []edge       // the steps whose handlers panic or break a rule
-	steps  int          // those asleep included
-	putOff int          // the steps of the nodes that were not chosen
+	edges   []edge
+	to      []store.Pair // of each edge, unless it spells
+	spelled []uint32     // the row of each, if it does
+	cut     []edge       // the steps that lead beyond the bound
+	failed  []edge       // the steps whose handlers panic or break a rule
+	steps   int          // those asleep included
+	putOff  int          // the steps of the nodes that were not chosen
 
 	states  []store.Pair
+	unnoted []store.Pair
 	movers  int // those of the states are below that
 	facts   [maxBatch]facts
 	column  [maxBatch]uint32 // the cells of the node in hand
@@ -92,6 +96,8 @@ type packer interface {
 	// apply makes moves of a node. They are all in the results after a flush.
 	apply(node int, moves []lts.Move, tasks []task)
 	flush()
+	// enter sets the states of some rows, of which there are at most a chunk.
+	enter(rows []uint32, states []store.Pair)
 }
 
 // expander returns that of a worker, with no options set. It is large, so it serves
@@ -110,7 +116,7 @@ func (s *Space) expander(worker int) *expander {
 	}
 	x := s.expanders[worker]
 	x.judge = s.NewJudge()
-	x.sleepSets = false
+	x.sleepSets, x.spells = false, false
 	x.omitted = nil
 	return x
 }
@@ -147,6 +153,19 @@ func (x *expander) expand(states []store.Pair) {
 	}
 }
 
+// successor returns the slots of the state that edge e leads to.
+func (x *expander) successor(e int) []uint32 {
+	if x.spells {
+		return x.spelled[e*x.rowWidth():][:x.shape.Slots]
+	}
+	return x.layout.unpack(x.to[e])
+}
+
+// counts returns those of the batch.
+func (x *expander) counts() Counts {
+	return Counts{Transitions: x.steps, Cut: len(x.cut), PutOff: x.putOff}
+}
+
 // loadColumn makes a node the one in hand, and returns its tables.
 func (x *expander) loadColumn(node int) ([]lts.Cell, []lts.Move) {
 	ids := x.column[:len(x.states)]
@@ -158,7 +177,7 @@ func (x *expander) loadColumn(node int) ([]lts.Cell, []lts.Move) {
 
 func (x *expander) begin(states []store.Pair) {
 	x.states = states
-	x.edges, x.to = x.edges[:0], x.to[:0]
+	x.edges, x.to, x.spelled = x.edges[:0], x.to[:0], x.spelled[:0]
 	x.cut, x.failed = x.cut[:0], x.failed[:0]
 	x.steps, x.putOff = 0, 0
 	useMovers := lts.Mover(one(x.sleepSets && x.shape.Commutes))

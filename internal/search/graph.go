@@ -14,19 +14,22 @@ import (
 type Labeller func(vertex uint32, state []uint32, flags lts.Flags)
 
 // Graph returns every state and step of a finished [Breadth], and then forgets the visited
-// set. Each worker shows its share of the states to a labeller of its own.
+// set. Each worker shows its share of the states to a labeller of its own. No other rank has a part in it.
 //
 // A vertex is the number that the visited set gives a state, so no second table is needed.
 func (s *Space) Graph(newLabeller func() Labeller) (g *graph.Graph, err error) {
 	defer catch(&err)
 	defer s.Forget()
-	s.Watch.Begin("cycles")
 	edges := s.counts.Transitions + s.counts.Cut
-	if edges >= math.MaxInt32 {
+	if int64(edges) >= math.MaxUint32 {
 		return nil, store.ErrFull
 	}
+	if s.Ranks != nil {
+		s.gather()
+	}
+	s.Watch.Begin("cycles")
 	g = &graph.Graph{Out: alloc[graph.Span](s.Memory, s.counts.States), To: alloc[uint32](s.Memory, edges), Via: alloc[uint32](s.Memory, edges)}
-	s.freeze()
+	must(s.freeze())
 	numbering := s.visited.Number()
 	g.Roots = make([]uint32, len(s.roots))
 	numbering.Find(s.roots, g.Roots, new(store.Scratch))
@@ -38,8 +41,16 @@ func (s *Space) Graph(newLabeller func() Labeller) (g *graph.Graph, err error) {
 			l.listChunk(int(index))
 		}
 	})
-	const analysis = 48 // bytes a state, at most, that package graph takes from the heap
-	return g, s.Memory.Check(analysis * int64(g.Len()))
+	return g, s.Memory.Check(analysisBytes * int64(g.Len()))
+}
+
+// analysisBytes is the most that package graph takes from the heap for each state.
+const analysisBytes = 48
+
+// GraphBytes returns about how much memory the graph of a search takes, with its analysis.
+func GraphBytes(c Counts) int64 {
+	const vertexBytes, edgeBytes = 8, 8
+	return (vertexBytes+analysisBytes)*int64(c.States) + edgeBytes*int64(c.Transitions+c.Cut)
 }
 
 func alloc[T any](mem *store.Memory, n int) []T {

@@ -2,6 +2,7 @@ package search
 
 import (
 	"math"
+	"math/bits"
 	"math/rand/v2"
 	"slices"
 	"sync/atomic"
@@ -18,19 +19,24 @@ import (
 // batches in different orders, and share what they settle.
 type descent struct {
 	*expander
-	prices    []int
+	pricing
 	quit      *atomic.Bool
 	rand      *rand.Rand
 	meanwhile func() // or nil
 	frames    []*frame
-	best      [maxBatch]int
-	listed    [4 * maxBatch]store.Note // a lossy set of the batch being put together
+	sieve     sieve
+	values    []byte // of some notes
+}
+
+// A pricing has the price of each transition, and those to leave out, if any.
+type pricing struct {
+	Prices  []int
+	Omitted []bool
 }
 
 // A frame is a batch that is waiting for its successors to be settled.
 type frame struct {
-	states []store.Pair
-	notes  []store.Note
+	states []noted
 	edges  []edge
 	ahead  []store.Note // of where each edge leads
 	open   []noted
@@ -52,36 +58,47 @@ const maxDescent = 512
 func (s *Space) Longest(prices []int, omitted []bool) (most int, run *graph.Lasso, err error) {
 	defer catch(&err)
 	s.Watch.Begin("most")
+	p := pricing{prices, omitted}
+	if s.Ranks == nil {
+		s.descend(p)
+	} else {
+		must(s.Ranks.Order(Request{Descend: &p}, func() error { return s.descendTogether(p) }))
+	}
+	notes := s.notesOf(s.roots)
+	if slices.Contains(notes, 0) {
+		return 0, nil, nil
+	}
+	s.settled = true
+	dearest := slices.Max(notes)
+	return int(dearest) - 1, s.follow(s.roots[slices.Index(notes, dearest)], dearest, p), nil
+}
+
+// descend settles the initial states, or else leaves some open.
+func (s *Space) descend(p pricing) {
 	if !s.descending {
-		s.freeze()
+		must(s.freeze())
 	}
 	s.descending = true
 	roots := s.notedRoots()
-	descents := make([]*descent, s.Workers)
 	s.parallel(func(worker int, quit *atomic.Bool) {
-		d := &descent{expander: s.expander(worker), prices: prices, quit: quit, rand: rand.New(rand.NewPCG(uint64(worker), 0))}
-		d.omitted = omitted
+		d := &descent{expander: s.expander(worker), pricing: p, quit: quit, sieve: make(sieve, 4*s.batch)}
+		d.rand = rand.New(rand.NewPCG(uint64(worker), 0))
+		d.omitted = p.Omitted
 		if worker == 0 {
 			d.meanwhile = s.Meanwhile
 		}
-		descents[worker] = d
 		d.settleAll(roots, 0)
 		quit.Store(true)
 	})
 	s.descending = false
-	if slices.ContainsFunc(roots, func(root noted) bool { return root.note.Get() == 0 }) {
-		return 0, nil, nil
-	}
-	s.settled = true
-	dearest := slices.MaxFunc(roots, func(a, b noted) int { return a.note.Get() - b.note.Get() })
-	return dearest.note.Get() - 1, descents[0].follow(dearest), nil
 }
 
-// notedRoots returns the initial states with their notes.
+// notedRoots returns the initial states that this rank owns, with their notes.
 func (s *Space) notedRoots() (roots []noted) {
-	notes := make([]store.Note, len(s.roots))
-	s.visited.Locate(s.roots, notes, new(store.Scratch))
-	for i, root := range s.roots {
+	states := s.ownRoots()
+	notes := make([]store.Note, len(states))
+	s.visited.Locate(states, notes, new(store.Scratch))
+	for i, root := range states {
 		roots = append(roots, noted{root, notes[i]})
 	}
 	return roots
@@ -109,7 +126,7 @@ func (d *descent) settle(batch []noted, depth int) bool {
 		d.frames = append(d.frames, &frame{})
 	}
 	f := d.frames[depth]
-	d.list(f, batch)
+	f.states, _ = d.sieve.take(f.states, batch)
 	if len(f.states) == 0 {
 		return true
 	}
@@ -120,76 +137,100 @@ func (d *descent) settle(batch []noted, depth int) bool {
 		d.meanwhile()
 	}
 	d.lookAhead(f)
-	f.open = store.Sized(f.open, len(f.ahead))
-	open, to, n := f.open, d.to, 0
+	if !d.settleAll(f.open, depth+1) {
+		return false
+	}
+	d.values = store.Sized(d.values, len(f.ahead))
+	for e, note := range f.ahead {
+		d.values[e] = byte(note.Get())
+	}
+	return d.settleBy(f.states, f.edges, d.values)
+}
+
+// A sieve is a lossy set of the states that are being put together for a frame.
+type sieve []store.Note
+
+// take returns the first states that are still open, most of them only once, in the memory of dst.
+// It stops when they would fill a quarter of the sieve, and returns the rest too.
+func (s sieve) take(dst, states []noted) (taken, rest []noted) {
+	dst = store.Sized(dst, min(len(states), len(s)/4))
+	n, mask := 0, uintptr(1)<<(bits.Len(uint(len(s)))-1)-1
+	for ; len(states) > 0 && n < len(dst); states = states[1:] {
+		o := states[0]
+		listed := &s[o.note.Address()&mask]
+		dst[n] = o
+		n += one(*listed != o.note) & one(o.note.Get() == 0)
+		*listed = o.note
+	}
+	// What is left in the sieve is settled, and so does no harm.
+	for _, o := range dst[:n] {
+		s[o.note.Address()&mask] = store.Note{}
+	}
+	return dst[:n], states
+}
+
+// expandNoted expands a batch whose notes are to be set.
+func (x *expander) expandNoted(batch []noted) {
+	x.unnoted = store.Sized(x.unnoted, len(batch))
+	for i, o := range batch {
+		x.unnoted[i] = o.state
+	}
+	x.expand(x.unnoted)
+	must(x.Watch.Cause(nil)) // or steps may be missing, and a note would be false
+}
+
+// lookAhead fills in the steps of f.states, and the successors that are open.
+func (d *descent) lookAhead(f *frame) {
+	d.expandNoted(f.states)
+	f.edges, d.edges = d.edges, f.edges
+	f.ahead = store.Sized(f.ahead, len(d.to))
+	d.visited.Locate(d.to, f.ahead, &d.scratch)
+	open, to, n := store.Sized(f.open, len(f.ahead)), d.to, 0
 	for e, note := range f.ahead {
 		open[n] = noted{to[e], note}
 		n += one(note.Get() == 0)
 	}
-	return d.settleAll(open[:n], depth+1) && d.close(f)
+	f.open = open[:n]
 }
 
-// list puts in f the states of a batch that are still open, most of them only once.
-func (d *descent) list(f *frame, batch []noted) {
-	states, notes := store.Sized(f.states, len(batch)), store.Sized(f.notes, len(batch))
-	n := 0
-	for _, o := range batch {
-		listed := &d.listed[o.note.Address()%uintptr(len(d.listed))]
-		states[n], notes[n] = o.state, o.note
-		n += one(*listed != o.note) & one(o.note.Get() == 0)
-		*listed = o.note
+// settleBy settles a batch, given its steps and the note of where each leads, if the costs fit a note.
+func (p pricing) settleBy(batch []noted, edges []edge, ahead []byte) bool {
+	var best [maxBatch]uint16
+	ahead = ahead[:len(edges)]
+	for i, e := range edges {
+		cost := uint16(min(p.Prices[e.via], math.MaxUint8)) + uint16(ahead[i])
+		best[e.from%maxBatch] = max(best[e.from%maxBatch], cost)
 	}
-	for _, o := range batch {
-		d.listed[o.note.Address()%uintptr(len(d.listed))] = store.Note{}
-	}
-	f.states, f.notes = states[:n], notes[:n]
-}
-
-// lookAhead fills in the steps of f.states.
-func (d *descent) lookAhead(f *frame) {
-	d.expand(f.states)
-	must(d.Watch.Cause(nil)) // or steps may be missing, and a note would be false
-	f.edges, d.edges = d.edges, f.edges
-	f.ahead = store.Sized(f.ahead, len(d.to))
-	d.visited.Locate(d.to, f.ahead, &d.scratch)
-}
-
-// close settles the states of f, whose successors are settled, if their costs fit a note.
-func (d *descent) close(f *frame) bool {
-	clear(d.best[:len(f.notes)])
-	prices, ahead := d.prices, f.ahead[:len(f.edges)]
-	for i, e := range f.edges {
-		d.best[e.from%maxBatch] = max(d.best[e.from%maxBatch], min(prices[e.via], math.MaxUint8)+ahead[i].Get())
-	}
-	for i, note := range f.notes {
-		if d.best[i] > math.MaxUint8 {
+	for i, o := range batch {
+		if best[i] > math.MaxUint8 {
 			return false
 		}
-		note.Set(byte(max(d.best[i], 1)))
+		o.note.Set(byte(max(best[i], 1)))
 	}
 	return true
 }
 
-// follow returns the first run from a settled state that costs the most.
-func (d *descent) follow(from noted) *graph.Lasso {
-	run, f := &graph.Lasso{}, &frame{}
-	for from.note.Get() > 1 {
-		f.states = append(f.states[:0], from.state)
-		d.lookAhead(f)
-		e := 0
-		for d.prices[f.edges[e].via]+f.ahead[e].Get() != from.note.Get() {
+// follow returns the first run that costs the most from a settled state, which has a note.
+func (s *Space) follow(state store.Pair, note uint32, p pricing) *graph.Lasso {
+	run, x := &graph.Lasso{}, s.expander(0)
+	x.omitted = p.Omitted
+	for note > 1 {
+		x.expand([]store.Pair{state})
+		must(s.Watch.Cause(nil))
+		ahead, e := s.notesOf(x.to), 0
+		for p.Prices[x.edges[e].via]+int(ahead[e]) != int(note) {
 			e++
 		}
-		run.Stem = append(run.Stem, f.edges[e].via)
-		from = noted{d.to[e], f.ahead[e]}
+		run.Stem = append(run.Stem, x.edges[e].via)
+		state, note = x.to[e], ahead[e]
 	}
 	// The rest is free, and leads to an end unless a bound is in the way.
-	d.omitted = nil
-	for state := from.state; ; state = d.to[0] {
-		d.expand([]store.Pair{state})
-		if d.facts[0].flags.Ends() || len(d.to) == 0 {
+	x.omitted = nil
+	for ; ; state = x.to[0] {
+		x.expand([]store.Pair{state})
+		if x.facts[0].flags.Ends() || len(x.to) == 0 {
 			return run
 		}
-		run.Stem = append(run.Stem, d.edges[0].via)
+		run.Stem = append(run.Stem, x.edges[0].via)
 	}
 }

@@ -100,13 +100,22 @@ func (p *packed[H]) flush() {
 	if p.representer != nil {
 		p.represent()
 	}
+	if p.spells {
+		p.spell()
+	} else {
+		p.pair()
+	}
+	p.count = 0
+}
+
+// pair adds the successors in hand to the results, as pairs.
+func (p *packed[H]) pair() {
 	base := len(p.to)
 	p.to = slices.Grow(p.to, p.count)[:base+p.count]
 	p.edges = slices.Grow(p.edges, p.count)[:base+p.count]
 	p.list(p.to[base:], p.edges[base:])
 	p.name(0, p.to[base:])
 	p.name(1, p.to[base:])
-	p.count = 0
 }
 
 // send puts what the moves in hand send in flight, and returns all their flags. Each round

@@ -3,7 +3,6 @@ package search
 import (
 	"errors"
 	"io"
-	"slices"
 
 	"github.com/canvassmc/canvass/internal/store"
 )
@@ -24,11 +23,14 @@ type Position struct {
 	// Of the current level:
 	Left, Found int // states not yet expanded, and those put in the next level
 	Tally       Counts
+	// Width, Left and Found are of one rank, and this is of the others.
+	Elsewhere struct{ Width, Found int }
 }
 
 // Position returns the present one. No level may be under way, here or in the methods below.
 func (b *Breadth) Position() Position {
 	p := Position{Counts: b.Counts, Prelude: b.prelude, Width: b.width, Halves: b.space.halvesByDepth[b.Depth], Found: int(b.found.Load()), Tally: b.tally}
+	p.Elsewhere = b.elsewhere
 	p.Left = max(b.width-int(b.claimed.Load()), 0)
 	for _, w := range b.started() {
 		p.Left += len(w.unfinished)
@@ -36,41 +38,24 @@ func (b *Breadth) Position() Position {
 	return p
 }
 
-// AppendNotable moves the notable states that have been met to dst: each as its slots, and then its mover.
+// AppendNotable moves the notable states that have been met to dst, as rows.
 func (b *Breadth) AppendNotable(dst []uint32) []uint32 {
 	for _, w := range b.started() {
 		for _, state := range w.notable {
-			dst = append(append(dst, b.space.layout.unpack(state)...), uint32(state>>moverShift))
+			dst = b.space.appendRow(dst, state)
 		}
 		w.notable = w.notable[:0]
 	}
 	return dst
 }
 
-// A Renumbering gives the present value for one that a slot had in the process that saved it.
-type Renumbering func(slot int, old uint32) uint32
-
 // SkipTo judges the notable states that were met on the way to a position, and moves on to that. It is
 // in the current level, or at the start of the next. The system must have learned all that it had by then.
-func (b *Breadth) SkipTo(p Position, notable []uint32, renumber Renumbering) (err error) {
+func (b *Breadth) SkipTo(p Position, notable []uint32) (err error) {
 	defer catch(&err)
-	s, w := b.space, b.worker(0)
-	w.depth = b.Depth
-	for rows := range slices.Chunk(notable, s.batch*(s.shape.Slots+1)) {
-		batch := w.batch[:0]
-		for row := range slices.Chunk(rows, s.shape.Slots+1) {
-			slots := make([]uint32, s.shape.Slots)
-			for i := range slots {
-				slots[i] = renumber(i, row[i])
-			}
-			// With its mover, a state has the steps that it had, and so teaches the system nothing more.
-			batch = append(batch, s.layout.intern(slots)|store.Pair(row[len(slots)])<<moverShift)
-		}
-		w.expand(batch)
-		w.look()
-	}
+	b.judgeAgain(b.worker(0), notable)
 	if p.Counts.Depth > b.Depth {
-		push(s.Memory, &s.halvesByDepth, p.Halves)
+		push(b.space.Memory, &b.space.halvesByDepth, p.Halves)
 	}
 	b.Counts = p.Counts
 	b.prelude = p.Prelude
@@ -78,7 +63,8 @@ func (b *Breadth) SkipTo(p Position, notable []uint32, renumber Renumbering) (er
 	b.tally = p.Tally
 	b.claimed.Store(int64(p.Width - p.Left))
 	b.found.Store(int64(p.Found))
-	if w.stop {
+	b.elsewhere = p.Elsewhere
+	if b.stopped.Load() {
 		return ErrOtherVerdict
 	}
 	return nil
@@ -113,6 +99,17 @@ func (b *Breadth) Load(in io.Reader, renumber Renumbering) error {
 	}
 	return b.space.visited.Load(in)
 }
+
+// Positions returns a way to the present position, for a search that keeps no journal: one for each level.
+func (b *Breadth) Positions() (way []Position) {
+	for depth, halves := range b.space.halvesByDepth {
+		way = append(way, Position{Counts: Counts{Depth: depth}, Halves: halves})
+	}
+	return append(way, b.Position())
+}
+
+// A Renumbering gives the present value for one that a slot had in the process that saved it.
+type Renumbering func(slot int, old uint32) uint32
 
 func (l *halved[H]) save(out io.Writer) error {
 	return errors.Join(store.Write(out, l.halves[0].Keys()), store.Write(out, l.halves[1].Keys()))

@@ -107,8 +107,8 @@ func (r *rewinder) wayTo(goal store.Pair, depth int) (steps []uint32) {
 func (r *rewinder) stepsInto(to place, node int) (steps []backStep) {
 	for via, options := range r.reverse.Into(r.layout.unpack(to.state), node) {
 		must(r.Watch.Poll())
-		for _, state := range r.layout.matching(options) {
-			if r.mayBeAt(place{state, to.depth - 1}) && r.isStep(via, state, to.state) {
+		for _, state := range r.reached(pattern{options, to.depth - 1}) {
+			if !r.failed[place{state, to.depth - 1}] && r.isStep(via, state, to.state) {
 				steps = append(steps, backStep{state, via})
 			}
 		}
@@ -123,29 +123,7 @@ func (r *rewinder) isStep(via uint32, from, to store.Pair) bool {
 	return r.System.Transition(via).Flags&lts.Resend == 0 || !slices.Equal(cells(from), cells(to))
 }
 
-// mayBeAt reports whether the search may have first reached a state at a depth.
-func (r *rewinder) mayBeAt(p place) bool {
-	if p.depth == 0 {
-		return slices.Contains(r.roots, p.state)
-	}
-	stamp, visited := r.visited.Stamp(p.state)
-	known := r.halvesByDepth[p.depth]
-	return visited && stamp == store.Stamp(p.depth) && p.state.Half(0) < known[0] && p.state.Half(1) < known[1] && !r.failed[p]
-}
-
 // compare orders states by what they hold.
 func (s *Space) compare(a, b store.Pair) int {
 	return s.System.Compare(s.layout.unpack(a), s.layout.unpack(b))
-}
-
-// Visited reports whether the search has reached a state. No level may be under way.
-func (s *Space) Visited(state []uint32) bool {
-	options := make([][]uint32, len(state))
-	for slot := range state {
-		options[slot] = state[slot : slot+1]
-	}
-	return slices.ContainsFunc(s.layout.matching(options), func(p store.Pair) bool {
-		_, visited := s.visited.Stamp(p)
-		return visited
-	})
 }

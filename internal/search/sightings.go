@@ -31,7 +31,7 @@ type lookout struct {
 	depth     int
 	stop      bool         // a mark has ended the search
 	heard     int          // verdicts
-	notable   []store.Pair // if the search is resumable
+	notable   []store.Pair // if the search is resumable, or this rank is a follower
 
 	passed, passedSteps passes
 	watched             [maxBatch]uint64 // the watched slots of each state, side by side
@@ -55,7 +55,7 @@ func (l *lookout) look() {
 		l.judgeState(i)
 	}
 	for e := 0; l.Steps && e < len(l.edges); e++ {
-		l.judgeStep(l.edges[e], l.to[e])
+		l.judgeStep(e)
 	}
 }
 
@@ -90,8 +90,9 @@ func (l *lookout) judgeState(i int) {
 	}
 }
 
-// judgeStep does the same for a step to a state.
-func (l *lookout) judgeStep(e edge, to store.Pair) {
+// judgeStep does the same for an edge, by its index.
+func (l *lookout) judgeStep(index int) {
+	e := l.edges[index]
 	i, t := int(e.from), l.System.Transition(e.via)
 	if t.Next == t.From && t.Flags&lts.Global == 0 || l.facts[i].flags&lts.Starting != 0 {
 		return
@@ -100,7 +101,7 @@ func (l *lookout) judgeStep(e edge, to store.Pair) {
 	if fits && l.passedSteps.has(key) {
 		return
 	}
-	if l.hear(l.judge.JudgeStep(l.packer.row(i), l.layout.unpack(to&stateMask)), i, e.via) && fits {
+	if l.hear(l.judge.JudgeStep(l.packer.row(i), l.successor(index)), i, e.via) && fits {
 		l.passedSteps.add(key)
 	}
 }
@@ -135,7 +136,7 @@ func (l *lookout) isSpotCheck() bool {
 }
 
 func (l *lookout) noteState(i int) {
-	if l.Resumable {
+	if l.Resumable || l.isFollower() {
 		l.notable = append(l.notable, l.states[i])
 	}
 }

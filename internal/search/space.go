@@ -6,6 +6,8 @@
 // [Breadth] visits them all, level by level, and shows each to a [Judge]. The other passes
 // come after it: [Space.Runs] finds the way to a state, [Space.Longest] and
 // [Space.Cheapest] find the range of a cost, and [Space.Graph] lists every step.
+//
+// Several processes can share the states: see [Ranks].
 package search
 
 import (
@@ -61,6 +63,9 @@ type Config struct {
 	NewRepresenter func() lts.Representer
 	// Resumable has a [Breadth] keep what it needs to be saved.
 	Resumable bool
+	// Ranks, unless it is nil, share the search. Then [Breadth.Level] is collective, and only the leader
+	// may run the other passes.
+	Ranks *Ranks
 }
 
 // Batch is the most states that a worker expands at once. Tests lower it, so that
@@ -78,6 +83,8 @@ type Space struct {
 	expanders []*expander // of each worker
 	roots     []store.Pair
 	batch     int
+	grid      grid
+	outgoing  [][]uint32 // rows, by rank
 
 	visited       *store.Set
 	counts        Counts      // of the breadth-first search, once it has stopped
@@ -94,6 +101,9 @@ func New(cfg Config) (s *Space, err error) {
 	s.shape.Commutes = s.shape.Commutes && cfg.NewChooser == nil && cfg.NewRepresenter == nil
 	// The work on a batch grows with the square of the slots, and must end between polls.
 	s.batch = max(1, min(Batch, 1<<17/(s.shape.Slots*s.shape.Slots)))
+	if cfg.Ranks != nil {
+		s.grid = newGrid(cfg.Ranks.Size(), s.shape.Nodes)
+	}
 	perWord := 64 / lts.NarrowBits
 	if s.shape.Wide {
 		perWord = 2
@@ -132,7 +142,8 @@ func (s *Space) parallel(work func(worker int, quit *atomic.Bool)) {
 }
 
 // freeze gives every visited state a new note.
-func (s *Space) freeze() {
+func (s *Space) freeze() (err error) {
+	defer catch(&err)
 	s.settled = false
 	var claimed atomic.Int32
 	s.parallel(func(int, *atomic.Bool) {
@@ -141,6 +152,7 @@ func (s *Space) freeze() {
 			must(s.visited.Freeze(int(shard)))
 		}
 	})
+	return nil
 }
 
 // An abort carries an error up from the inner loops. It never leaves this package.

@@ -13,6 +13,14 @@ func Bytes[T any](s []T) []byte {
 	return unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(s))), sizeOf[T](len(s)))
 }
 
+// Elements undoes [Bytes]. The memory must be aligned for them, as that of a whole allocation is.
+func Elements[T any](b []byte) []T {
+	if len(b) == 0 {
+		return nil
+	}
+	return unsafe.Slice((*T)(unsafe.Pointer(unsafe.SliceData(b))), int64(len(b))/sizeOf[T](1))
+}
+
 // Write writes some parts as one slice.
 func Write[T any](w io.Writer, parts ...[]T) error {
 	length := 0

@@ -15,6 +15,7 @@ import (
 	"github.com/canvassmc/canvass/internal/limit"
 	"github.com/canvassmc/canvass/internal/monitor"
 	"github.com/canvassmc/canvass/internal/random"
+	"github.com/canvassmc/canvass/internal/ranks"
 	"github.com/canvassmc/canvass/internal/value"
 	"github.com/canvassmc/canvass/trace"
 )
@@ -23,9 +24,15 @@ import (
 
 // fuzz shares the runs out among the members of a family, and stops at the first that fails.
 func (f family) fuzz(ctx context.Context, newScheduler func() random.Scheduler, opts FuzzOptions) (*FuzzResult, error) {
+	team := ranks.Of(ctx)
+	if !team.Leads() {
+		ranks.Serve(team, func(o fuzzOrder) error { return f.followFuzz(ctx, team, o, newScheduler, opts) })
+		return nil, ranks.ErrFollower
+	}
 	sum := &fuzzSum{FuzzResult: FuzzResult{Coverage: newCoverage()}, messages: map[int]int{}, tested: map[claimName]bool{}, silence: map[claimName]string{}}
 	start := time.Now()
 	for k, m := range f {
+		m.team = team
 		q, err := m.ask()
 		if err != nil {
 			return nil, f.blame(m, err)
@@ -35,7 +42,7 @@ func (f family) fuzz(ctx context.Context, newScheduler func() random.Scheduler, 
 			return nil, err
 		}
 		plan.Runs = max((plan.Runs+len(f)-1-k)/len(f), min(plan.Runs, plan.Shards))
-		plan.NewScheduler = newScheduler
+		plan.NewScheduler, plan.Ranks = newScheduler, team.Size()
 		if opts.For > 0 {
 			sum.deadline = time.Now().Add((opts.For - time.Since(start)) / time.Duration(len(f)-k))
 		}
@@ -131,8 +138,11 @@ func (q question) fuzz(ctx context.Context, plan random.Plan, shrink bool, sum *
 				return q.withFailedRun(campaign, err)
 			}
 		}
-		return q.withFailedRun(campaign, campaign.Run(budget, time.Time{}))
+		return q.withFailedRun(campaign, q.runEverywhere(budget, campaign))
 	})
+	if stuck != "" {
+		q.team.Abandon()
+	}
 	if err := watch.Cause(err); err != nil && !watch.Interrupted(err) {
 		return err
 	}

@@ -9,6 +9,7 @@ import (
 	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -41,8 +42,10 @@ func answerOf(c *explore.Costs) string {
 	for _, f := range c.Findings {
 		answer += fmt.Sprintln(f.Property, f.Verdict, f.Reason, f.Witness, f.CutRun)
 	}
-	return answer
+	return stackTrace.ReplaceAllString(answer+fmt.Sprint(c.Cheapest, c.Dearest), "")
 }
+
+var stackTrace = regexp.MustCompile(`(?s)goroutine \d+ .*?created by .*?\n.*?\n`)
 
 // inSittings stops a search at two caps, and wants it to end as it does in one go. It returns the states that
 // the last sitting has resumed.

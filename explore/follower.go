@@ -98,19 +98,26 @@ func (f *follower) beginAttempt(o *attemptOrder, depth int) error {
 
 var errOtherQuestion = errors.New("it has another model, or other properties, than rank 0")
 
-func (f *follower) beginSearch(o *searchOrder) error {
-	k := slices.IndexFunc(f.members, func(m member) bool { return m.index == o.Member })
+// askLikeLeader returns the question that the leader is at.
+func (f family) askLikeLeader(s subject) (question, error) {
+	k := slices.IndexFunc(f, func(m member) bool { return m.index == s.Member })
 	if k < 0 {
-		return errOtherQuestion
+		return question{}, errOtherQuestion
 	}
-	q, err := f.members[k].ask()
+	q, err := f[k].ask()
+	q.claims = q.claims.Called(s.Claims...)
+	if err == nil && q.subject().Description != s.Description {
+		return q, errOtherQuestion
+	}
+	return q, err
+}
+
+func (f *follower) beginSearch(o *searchOrder) error {
+	q, err := f.members.askLikeLeader(o.Subject)
 	if err != nil {
 		return err
 	}
-	q.team, q.claims = f.team, q.claims.Called(o.Claims...)
-	if describe(q.machine.System(), q.claims) != o.Description {
-		return errOtherQuestion
-	}
+	q.team = f.team
 	opts := f.opts
 	if len(f.attempts) > 0 {
 		opts = f.attempts[0].errandOptions()

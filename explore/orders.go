@@ -38,11 +38,20 @@ type attemptOrder struct {
 }
 
 type searchOrder struct {
-	Member              int
-	Claims              []string
-	Description         string // which shows whether the follower has the same question
+	Subject             subject
 	MaxStates, MaxDepth int
 	Resumable           bool
+}
+
+// A subject tells a follower which question is meant.
+type subject struct {
+	Member      int
+	Claims      []string
+	Description string // which shows whether it has the same one
+}
+
+func (q question) subject() subject {
+	return subject{q.member, q.claims.Names(), describe(q.machine.System(), q.claims)}
 }
 
 type roundOrder struct {
@@ -80,7 +89,7 @@ func (a *attempt) orderAttempt() error {
 		o.Classes = a.guess.Classes
 	}
 	if !a.announced {
-		o.Search = &searchOrder{a.member, a.claims.Names(), describe(a.machine.System(), a.claims), a.MaxStates, a.MaxDepth, a.resumable}
+		o.Search = &searchOrder{a.subject(), a.MaxStates, a.MaxDepth, a.resumable}
 	}
 	a.announced = true
 	return a.everywhere(order{Attempt: o}, nothing)

@@ -30,7 +30,9 @@ type Plan struct {
 
 	Runs, MaxSteps, Workers int
 	Shard, Shards           int
-	Seed                    uint64
+	// Rank, from 0, and Ranks split the shard further, unless they are 0: see [Campaign.RunTogether].
+	Rank, Ranks int
+	Seed        uint64
 	// Memory is the most bytes that one episode may spend on cached steps, or 0 for the default.
 	Memory int64
 	// CountMessages has the census count messages too, which takes a little time.
@@ -49,6 +51,7 @@ type Campaign struct {
 	tally      *Tally
 	lastCall   time.Time // after which no episode is begun, unless it is zero
 	begun      bool      // some episode has been
+	unfinished bool      // another rank has left some runs out
 	taken      int       // runs, counted or not
 	states     *sample
 	nextReport time.Time
@@ -66,7 +69,7 @@ type assignment struct {
 func NewCampaign(p Plan) (*Campaign, error) {
 	c := &Campaign{Plan: p, layout: layout{nodes: p.Machine.System().Nodes}, tally: newTally(len(p.Claims)), states: newSample()}
 	c.lastWanted.Store(math.MaxInt64)
-	if !c.layOut() {
+	if !c.layOut() && p.Rank == 0 {
 		return nil, fmt.Errorf("shard %d has none of the runs: they make only %d parts", p.Shard, c.layout.next.Number)
 	}
 	return c, nil
@@ -77,7 +80,7 @@ func (c *Campaign) layOut() bool {
 	for c.layout.next.First < c.Runs {
 		e := c.layout.take()
 		e.Runs = min(e.Runs, c.Runs-e.First)
-		if e.Number%c.Shards == c.Shard-1 {
+		if e.Number%c.Shards == c.Shard-1 && e.Number/c.Shards%max(c.Ranks, 1) == c.Rank {
 			c.queue = append(c.queue, &assignment{Episode: e})
 			return true
 		}
@@ -134,6 +137,7 @@ func (c *Campaign) handIn(a *assignment, tally *Tally, finished bool) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	a.tally, a.finished = tally, finished
+	tally.episode = a.Number
 	if tally.stops() {
 		c.lastWanted.Store(min(c.lastWanted.Load(), int64(a.Number)))
 	}
@@ -180,7 +184,7 @@ func (c *Campaign) Stop() (Summary, bool) {
 	}
 	defer c.mu.Unlock()
 	c.lastWanted.Store(-1)
-	s := Summary{Tally: *newTally(len(c.Claims)), Finished: len(c.queue) == 0 && !c.layOut()}
+	s := Summary{Tally: *newTally(len(c.Claims)), Finished: len(c.queue) == 0 && !c.layOut() && !c.unfinished}
 	s.add(c.tally)
 	for _, a := range c.queue {
 		if a.tally != nil && a.tally.err == nil && !s.stops() {

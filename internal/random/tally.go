@@ -1,8 +1,6 @@
 package random
 
 import (
-	"cmp"
-
 	"github.com/canvassmc/canvass/internal/node"
 )
 
@@ -15,8 +13,9 @@ type Tally struct {
 	Opened                []bool      // and whether some run opened it: see [monitor.Opener]
 	Totals                node.Totals
 
-	Found *Found
-	err   error // of the last run, which is then Found if it can be taken again
+	Found   *Found
+	err     error // of the last run, which is then Found if it can be taken again
+	episode int   // the number of that run's
 }
 
 // Found is a run that violates a property, or whose last step gives an error.
@@ -33,7 +32,7 @@ func newTally(claims int) *Tally {
 // stops reports whether no later run is wanted.
 func (t *Tally) stops() bool { return t.Found != nil || t.err != nil }
 
-// add takes in the runs that come next.
+// add takes in some more runs. Of two that stop the campaign, it keeps the earlier.
 func (t *Tally) add(next *Tally) {
 	t.Runs += next.Runs
 	t.Steps += next.Steps
@@ -48,6 +47,7 @@ func (t *Tally) add(next *Tally) {
 		t.Opened[i] = t.Opened[i] || next.Opened[i]
 	}
 	t.Totals.Add(next.Totals)
-	t.Found = cmp.Or(t.Found, next.Found)
-	t.err = cmp.Or(t.err, next.err)
+	if next.stops() && (!t.stops() || next.episode < t.episode) {
+		t.Found, t.err, t.episode = next.Found, next.err, next.episode
+	}
 }

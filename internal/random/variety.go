@@ -36,10 +36,15 @@ func (s *sample) meet(hash uint64, run int) bool {
 	}
 	s.firstRun[hash] = run
 	for len(s.firstRun) > ExactStates {
-		s.zeros++
-		maps.DeleteFunc(s.firstRun, func(hash uint64, _ int) bool { return bits.TrailingZeros64(hash) < s.zeros })
+		s.thinTo(s.zeros + 1)
 	}
 	return true
+}
+
+// thinTo asks for at least so many zero bits.
+func (s *sample) thinTo(zeros int) {
+	s.zeros = max(s.zeros, zeros)
+	maps.DeleteFunc(s.firstRun, func(hash uint64, _ int) bool { return bits.TrailingZeros64(hash) < s.zeros })
 }
 
 // variety sums up so many runs. Their numbers have gaps where an episode is unfinished, or of another shard.

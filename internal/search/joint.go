@@ -19,6 +19,7 @@ type jointDescent struct {
 	bags    []*bag // of each part of the frame in hand
 	frames  []*jointFrame
 	sieve   sieve
+	asked   int // of the frames that are waiting
 
 	// These are told to the other ranks at the next vote.
 	gaveUp bool
@@ -40,8 +41,9 @@ type part struct {
 	owners []int32 // of where each edge leads
 }
 
-// partsEach is how many batches a frame has for each worker.
-const partsEach = 8
+// For each worker, a frame has partsEach batches. Once the frames above it have been asked for
+// mostAsked states, it has one batch in all, so that a loop does not lead down through much memory.
+const partsEach, mostAsked = 8, 1 << 20
 
 func (p pricing) inward(transitions lts.Numbering) pricing {
 	own := pricing{make([]int, len(transitions)), make([]bool, len(transitions))}
@@ -72,8 +74,14 @@ func (d *jointDescent) settleAll(states []noted, depth int) bool {
 		d.frames = append(d.frames, &jointFrame{})
 	}
 	f := d.frames[depth]
+	d.asked += len(states)
+	defer func(count int) { d.asked -= count }(len(states))
+	sieve := d.sieve
+	if d.asked > mostAsked*d.Workers {
+		sieve = sieve[:4*d.batch]
+	}
 	for {
-		f.states, states = d.sieve.take(f.states[:0], states)
+		f.states, states = sieve.take(f.states, states)
 		type ballot struct{ busy, gaveUp bool }
 		ballots, err := ranks.Vote(d.Ranks.Team, ballot{len(f.states) > 0, d.gaveUp}, d.err)
 		must(err)

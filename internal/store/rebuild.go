@@ -46,15 +46,15 @@ func (s *shard) rebuild(mem *Memory, homes int, extraBits uint8) error {
 	}
 }
 
+// roundedPoints is how many points may be lost to rounding, where homes are turned into points and back.
+const roundedPoints = 8
+
 // newShard returns an empty shard with at least so many homes, whose slots are the
 // narrowest that hold the tiles and the extra.
 func newShard(mem *Memory, homes int, tiles uint32, extraBits uint8) (shard, error) {
-	if homes > maxHomes {
-		return shard{}, ErrFull
-	}
 	// A slot must tell apart the points of the homes within reach on both sides.
 	// With one bit more than a point has, it tells apart any two.
-	pointsNear := 2 * (reach + 4) << pointBits / uint64(homes)
+	pointsNear := 2*(reach+4)<<pointBits/uint64(homes) + roundedPoints
 	lowPointBits := min(bits.Len64(pointsNear), pointBits+1)
 	width := (lowPointBits + bits.Len32(tiles) + int(extraBits) + 7) / 8
 	remainderBits := 8*width - int(extraBits)
@@ -65,7 +65,7 @@ func newShard(mem *Memory, homes int, tiles uint32, extraBits uint8) (shard, err
 	}
 	s := shard{
 		slots:     slots,
-		homes:     min(len(slots)/width-tailSlots, maxHomes),
+		homes:     len(slots)/width - tailSlots,
 		width:     width,
 		extraBits: extraBits,
 		tileBits:  uint8(remainderBits - lowPointBits),

@@ -174,6 +174,39 @@ func TestCrowdedShardKeepsItsEntries(t *testing.T) {
 	}
 }
 
+// A shard of a set with billions of pairs has more homes than points. This fills a stretch of one.
+func TestAShardMayHaveMoreHomesThanPoints(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it maps gigabytes")
+	}
+	const homesEach, points = 3, 1 << 14
+	mem, r := newMemory(t, 1<<33), rand.New(rand.NewPCG(4, 4))
+	sh := shard{tiles: 63}
+	must(t, sh.rebuild(mem, homesEach<<pointBits, StampBits))
+	stamps := map[code]byte{}
+	for i := range homesEach * points * 4 / 5 {
+		c := (1<<pointBits/3+r.Uint64N(points))<<32 | (1 + r.Uint64N(63))
+		b := addition{codes: []code{c}, stamp: Stamp(i), fresh: make([]bool, 1), order: []uint32{0}}
+		if sh.insertAll(&b, 0, 1) != 1 {
+			continue // a whole shard would grow now
+		}
+		if _, known := stamps[c]; known == b.fresh[0] {
+			t.Fatalf("code %x has fresh = %v", c, known)
+		} else if !known {
+			stamps[c] = b.stamp
+		}
+	}
+	must(t, sh.rebuild(mem, moreHomes(sh.homes), StampBits))
+	for c, stamp := range stamps {
+		if at, ok := sh.find(c); !ok || sh.stamp(at) != stamp {
+			t.Fatalf("code %x or its stamp is lost", c)
+		}
+	}
+	if len(stamps) < 2*points {
+		t.Errorf("only %d codes have fitted", len(stamps))
+	}
+}
+
 func TestSetStopsAtTheBudget(t *testing.T) {
 	mem := newMemory(t, 1<<20)
 	set := NewSet(mem)

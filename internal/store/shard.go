@@ -32,6 +32,9 @@ import (
 // does. The difference of two that are near each other then has the same sign as
 // the difference of their entries.
 //
+// A shard may have more homes than points. Some homes are then those of no point, and take
+// the entries that spill over from the one before.
+//
 // The zero value is an empty shard with no slots. Shift counts are masked with 63
 // throughout, which spares the compiler a test for larger ones.
 type shard struct {
@@ -52,8 +55,6 @@ const (
 	reach = 120
 	// tailSlots follow the last home. Those from reach on always stay free.
 	tailSlots = reach + 16
-	// maxHomes leaves each home at least two points.
-	maxHomes = 1 << (pointBits - 1)
 )
 
 func (s *shard) home(point uint64) int { return int(point * uint64(s.homes) >> pointBits) }

@@ -108,8 +108,8 @@ func TestRanksFindWhatOneProcessDoesInEachMutant(t *testing.T) {
 
 func TestRanksShareTheMemoryAndResumeWhenOneRunsOut(t *testing.T) {
 	sys, far := tallying(7, 1000)
-	sys.Actions[0].When = func(self model.ID, n toy) bool { return n.N < 6*int(self) }
-	opts := explore.Options{NoReduce: true, Workers: 1, MaxMemory: 3 << 20}
+	sys.Actions[0].When = func(self model.ID, n toy) bool { return n.N < 7*int(self) }
+	opts := explore.Options{NoReduce: true, Workers: 1, MaxMemory: 8 << 20}
 	if r := must(checking(t.Context(), sys, far)(opts)); r.Verdict != explore.Incomplete {
 		t.Fatalf("one process: %+v", r)
 	}
@@ -128,7 +128,7 @@ func TestRanksShareTheMemoryAndResumeWhenOneRunsOut(t *testing.T) {
 		t.Fatalf("%+v", stopped)
 	}
 	r := must(onRanks(t.Context(), 4, checks(sys, far))(opts))
-	if r.Verdict != explore.Holds || r.States != 823_543 || r.Transitions != 4_941_258 || r.Resumed == 0 || len(must(os.ReadDir(opts.Checkpoint))) > 0 {
+	if r.Verdict != explore.Holds || r.States != 2_097_152 || r.Transitions != 12_845_056 || r.Resumed == 0 || len(must(os.ReadDir(opts.Checkpoint))) > 0 {
 		t.Errorf("%+v", r)
 	}
 }

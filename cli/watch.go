@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/canvassmc/canvass/explore"
+	"github.com/canvassmc/canvass/internal/checkpoint"
 	"github.com/canvassmc/canvass/internal/ranks"
 )
 
@@ -21,7 +22,7 @@ type watch struct {
 
 // newWatch starts the clock. A timeout of 0 means none. The caller must call stop.
 func (a *app) newWatch(timeout time.Duration) *watch {
-	ctx, release := signal.NotifyContext(ranks.With(context.Background(), a.team), os.Interrupt, syscall.SIGTERM)
+	ctx, release := signal.NotifyContext(ranks.With(checkpoint.Vouch(context.Background()), a.team), os.Interrupt, syscall.SIGTERM)
 	// A second Ctrl-C then kills the process, in case a handler never returns.
 	context.AfterFunc(ctx, release)
 	w := &watch{meter: a.newMeter(), ctx: ctx, stop: release}

@@ -25,7 +25,7 @@ func (a *attempt) audit() error {
 	if a.tags.TooDeep > 0 {
 		return nil // runs in place know no such limit, and an earlier search has been audited
 	}
-	for _, check := range []func() error{a.findDamage, a.rules.CompareMessages, a.inspectSamples, a.compareTwins, a.auditFollowers, a.secondOpinion} {
+	for _, check := range []func() error{a.recheck, a.findDamage, a.rules.CompareMessages, a.inspectSamples, a.compareTwins, a.auditFollowers, a.secondOpinion} {
 		if err := check(); err != nil {
 			return err
 		}

@@ -27,7 +27,8 @@ type Options struct {
 	From []model.Step
 	// Checkpoint, unless it is "", is a folder in which the search is saved now and then, and when a
 	// cap or the context stops it. The same program with the same question goes on from there, with
-	// any caps and workers. Put in System.Name any parameter that your functions read.
+	// any caps and workers. A search that has been resumed ends by judging all its states again, in case
+	// a parameter of the properties has changed.
 	Checkpoint string
 	// Progress, if set, is called many times a second, from any one goroutine.
 	Progress func(Progress)

@@ -73,6 +73,7 @@ type keeper struct {
 	saved  *saved // what has still to be resumed from, or nil
 	// readOnly says that the file has got further than this search may, and is to stay as it is.
 	readOnly atomic.Bool
+	vouched  bool // see [checkpoint.Vouch]
 	attempts int
 	resumed  int // states
 	// Followers keep two files, so that one belongs to the leader's while they write the other. These
@@ -95,6 +96,7 @@ func (q question) newKeeper(ctx context.Context, opts Options) (*keeper, context
 		return nil, ctx, nil
 	}
 	k := &keeper{folder: q.folder, name: fmt.Sprint("search-", q.member), pace: checkpoint.NewPace(), caller: ctx}
+	k.vouched = checkpoint.IsVouched(ctx) || q.team != nil
 	if q.tags.TooDeep > 0 {
 		k.name += fmt.Sprint("-depth-", q.tags.TooDeep)
 	}

@@ -190,6 +190,26 @@ func TestAnInterruptedLevelIsResumed(t *testing.T) {
 	}
 }
 
+// The changed property fails in just one of the saved states, which no spot check is likely to pick.
+func TestAParameterThatHasChangedIsNoticed(t *testing.T) {
+	sys, _ := tallying(6, 1000)
+	sys.Actions[0].When = func(self model.ID, n toy) bool { return n.N < 7*int(self) }
+	search := func(last int) inquiry {
+		return checking(t.Context(), sys, never("there", func(s toyState) bool {
+			return s.Node(1).N == 7 && s.Node(2).N == 2 && s.Node(3).N == 18 && s.Node(4).N == 8 && s.Node(5).N == 15 && s.Node(6).N == last
+		}))
+	}
+	opts := explore.Options{Checkpoint: t.TempDir(), NoReduce: true, MaxStates: 250_000}
+	must(search(-1)(opts))
+	opts.MaxStates = 0
+	if _, err := search(24)(opts); !strings.Contains(fmt.Sprint(err), "the properties do not say what they did") {
+		t.Errorf("the error is %v", err)
+	}
+	if r := must(search(-1)(opts)); r.Verdict != explore.Holds || r.Resumed == 0 {
+		t.Errorf("%+v", r)
+	}
+}
+
 func TestAnotherCheckpointIsRefusedAndKept(t *testing.T) {
 	dir := t.TempDir()
 	path := filepath.Join(dir, "search-0.checkpoint")

@@ -176,7 +176,7 @@ func (a *attempt) ceiling(prices []int) (cost int, proved bool) {
 
 // longest is [search.Space.Longest], and notes if that has shown every run to be finite.
 func (a *attempt) longest(prices []int) (int, *graph.Lasso, error) {
-	saveNotes, err := a.keepNotes()
+	saveNotes, err := a.keepNotes(prices)
 	if err != nil {
 		return 0, nil, err
 	}

@@ -217,14 +217,14 @@ func (a *attempt) writeAttempt(out io.Writer, followers share) (err error) {
 }
 
 // keepNotes readies a pass for the most cost to be resumed, and saved now and then. It returns what saves it at once.
-func (a *attempt) keepNotes() (save func(), err error) {
+func (a *attempt) keepNotes(prices []int) (save func(), err error) {
 	k, j := a.keeper, &a.journal
 	a.save() // the pass wipes out what only the search can give
 	if !a.maySave() || j.id == "" || a.team != nil {
 		return func() {}, nil
 	}
 	j.passes++
-	id := fmt.Sprintln(j.id, j.passes)
+	id := fmt.Sprintln(j.id, j.passes, a.rules.HashPrices(prices))
 	suffix := fmt.Sprint("-most-", j.passes)
 	save = func() {
 		if a.space.IsDescending() {

@@ -20,7 +20,7 @@ type outset struct {
 	Reasons              map[int]string
 }
 
-// outset returns nil if some verdict so far comes with a run, which cannot be saved.
+// outset returns nil if some verdict so far comes with a run, which cannot be saved, or would have to be checked again.
 func (c *checker) outset() *outset {
 	o := &outset{
 		Off: maps.Clone(c.off), Alive: maps.Clone(c.alive), Refutations: c.refutations, Guesses: c.guesses,
@@ -34,7 +34,7 @@ func (c *checker) outset() *outset {
 		if f == nil {
 			continue
 		}
-		if f.Witness != nil || f.CutRun != nil {
+		if f.Witness != nil || f.CutRun != nil || !c.keeper.vouched {
 			return nil
 		}
 		o.Settled[i], o.Reasons[i] = f.Verdict, f.Reason

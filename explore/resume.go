@@ -131,6 +131,23 @@ func (a *attempt) beginResuming() (err error) {
 	return err
 }
 
+// recheck judges every state again, once a search that was resumed is done. Its properties may have
+// read a parameter that has changed since, which nothing else would be sure to show.
+func (a *attempt) recheck() error {
+	k := a.keeper
+	if k == nil || k.resumed == 0 || k.vouched || !a.breadth.Done() {
+		return nil
+	}
+	err := a.breadth.Recheck()
+	if err == nil && a.partial() && a.watchReads() {
+		err = search.ErrOtherVerdict
+	}
+	if errors.Is(err, search.ErrOtherVerdict) {
+		return a.unresumable(err)
+	}
+	return err
+}
+
 // unresumable returns the error for a failure to resume. After any, the file is to stay as it is.
 func (a *attempt) unresumable(err error) error {
 	k := a.keeper

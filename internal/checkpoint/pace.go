@@ -32,7 +32,8 @@ func (p *Pace) Time(bytes int64, save func()) {
 	start := time.Now()
 	save()
 	p.Restart(bytes)
-	p.perByte = float64(time.Since(start)) / float64(max(bytes, 1))
+	// One save can be ten times as quick as the next, so a quick one is not trusted.
+	p.perByte = max(float64(time.Since(start))/float64(max(bytes, 1)), 1)
 }
 
 // Restart notes that a search of so many bytes has just been saved or resumed.

@@ -3,6 +3,7 @@ package learn
 import (
 	"slices"
 
+	"github.com/canvassmc/canvass/internal/lts"
 	"github.com/canvassmc/canvass/internal/store"
 )
 
@@ -101,6 +102,19 @@ func (r *Rules) hashOf(id uint32) uint64 {
 		hash = store.Scramble(hash+uint64(send.To), uint64(r.HashLetter(send.Letter)))
 	}
 	return hash
+}
+
+// HashPrices returns a hash of those of the used transitions, which their numbers do not affect.
+func (r *Rules) HashPrices(prices []int) (sum uint64) {
+	for _, id := range r.used {
+		t := r.Transition(id)
+		cause := uint64(t.Node)<<32 | uint64(r.HashLocal(int(t.Node), t.From))
+		if t.Letter != lts.None {
+			cause = store.Scramble(cause, uint64(r.HashLetter(t.Letter)))
+		}
+		sum += store.Scramble(store.Scramble(cause, r.hashOf(id)), uint64(prices[id]))
+	}
+	return sum
 }
 
 // firstLetters returns those of all the initial states.

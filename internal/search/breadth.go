@@ -84,12 +84,15 @@ func (s *Space) Breadth() (b *Breadth, err error) {
 
 func (b *Breadth) worker(i int) *worker {
 	if b.workers[i] == nil {
-		x := b.space.expander(i)
-		x.sleepSets = !b.space.Steps
-		x.spells = b.space.Ranks != nil
-		b.workers[i] = &worker{lookout: lookout{expander: x, sightings: map[Mark]*Sighting{}}, batch: make([]store.Pair, b.space.batch)}
+		b.workers[i] = b.space.newWorker(i)
 	}
 	return b.workers[i]
+}
+
+func (s *Space) newWorker(i int) *worker {
+	x := s.expander(i)
+	x.sleepSets, x.spells = !s.Steps, s.Ranks != nil
+	return &worker{lookout: lookout{expander: x, sightings: map[Mark]*Sighting{}}, batch: make([]store.Pair, s.batch)}
 }
 
 // visit queues and counts the states that are new at a depth. If it fails, it has still done so for all that it has visited.

@@ -1,9 +1,12 @@
 package search
 
 import (
+	"cmp"
 	"errors"
 	"io"
+	"slices"
 
+	"github.com/canvassmc/canvass/internal/lts"
 	"github.com/canvassmc/canvass/internal/store"
 )
 
@@ -72,6 +75,50 @@ func (b *Breadth) SkipTo(p Position, notable []uint32) (err error) {
 
 // ErrOtherVerdict says that a state which was passed before it was saved now stops the search.
 var ErrOtherVerdict = errors.New("the properties do not say what they did")
+
+// Recheck shows every state of a finished search to new judges. It returns [ErrOtherVerdict] if they find
+// what the search has not, or if the states have other steps than it has counted.
+func (b *Breadth) Recheck() error {
+	s := b.space
+	s.Watch.Begin("recheck")
+	workers := make([]*worker, s.Workers)
+	for i := range workers {
+		workers[i] = s.newWorker(i)
+		workers[i].spells = true // which spares it numbering the successors
+	}
+	// The more steps sleep the better, since none is taken. But those of a node that waits to start are not counted.
+	var sleepiest uint32
+	if len(s.shape.Starters) == 0 {
+		sleepiest = uint32(min(2*(s.shape.Nodes-1), lts.Movers-2))
+	}
+	err := s.share(store.Shards, func(worker, shard int) {
+		w := workers[worker]
+		for states := range s.visited.Pairs(shard) {
+			for i, state := range states {
+				states[i] = withMover(state, sleepiest)
+			}
+			for batch := range slices.Chunk(states, s.batch) {
+				w.expand(batch)
+				w.look()
+				w.tally.add(w.counts())
+				w.notable = w.notable[:0]
+			}
+		}
+	})
+	counts := Counts{States: b.States, Depth: b.Depth}
+	for _, w := range workers {
+		counts.add(w.tally)
+		for mark := range w.sightings {
+			if b.Sighting(mark) == nil {
+				return cmp.Or(err, ErrOtherVerdict)
+			}
+		}
+	}
+	if err == nil && counts != b.Counts {
+		return ErrOtherVerdict
+	}
+	return err
+}
 
 // Save writes the visited states and the queue.
 func (b *Breadth) Save(out io.Writer) error {

@@ -1,6 +1,10 @@
 package store
 
-import "github.com/canvassmc/canvass/internal/prefetch"
+import (
+	"iter"
+
+	"github.com/canvassmc/canvass/internal/prefetch"
+)
 
 // A Numbering gives the pairs of a frozen [Set] the numbers 0, 1, 2 and so on, in the order
 // of their slots. It needs no second table. The slots are cut into chunks, the note of a pair
@@ -48,14 +52,33 @@ func (n *Numbering) Read(dst []Pair, index int) (pairs []Pair, first uint32) {
 	for n.chunks[i+1] <= index {
 		i++
 	}
-	sh, start := &n.set.shards[i].shard, (index-n.chunks[i])*chunkSlots
+	return n.set.appendChunk(dst, i, (index-n.chunks[i])*chunkSlots), n.firsts[index]
+}
+
+// appendChunk appends the pairs in a chunk of shard i, given its first slot.
+func (s *Set) appendChunk(dst []Pair, i, start int) []Pair {
+	sh := &s.shards[i].shard
 	var c chunk
 	sh.readEntries(&c, start, min(start+chunkSlots, sh.homes+reach))
 	for _, entry := range c.entries[:c.count] {
 		point, tile := entry>>sh.tileBits, entry&(1<<sh.tileBits-1)
 		dst = append(dst, decode((uint64(i)<<pointBits|point)<<32|tile))
 	}
-	return dst, n.firsts[index]
+	return dst
+}
+
+// Pairs yields those of shard i, some at a time and in the same memory. The set need not be frozen.
+func (s *Set) Pairs(i int) iter.Seq[[]Pair] {
+	return func(yield func([]Pair) bool) {
+		var pairs []Pair
+		sh := &s.shards[i].shard
+		for start := 0; sh.count > 0 && start < sh.homes+reach; start += chunkSlots {
+			pairs = s.appendChunk(pairs[:0], i, start)
+			if !yield(pairs) {
+				return
+			}
+		}
+	}
 }
 
 // Find sets the number of each pair, all of which must be in the set.

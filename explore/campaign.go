@@ -29,7 +29,7 @@ func (f family) fuzz(ctx context.Context, newScheduler func() random.Scheduler, 
 		ranks.Serve(team, func(o fuzzOrder) error { return f.followFuzz(ctx, team, o, newScheduler, opts) })
 		return nil, ranks.ErrFollower
 	}
-	sum := &fuzzSum{FuzzResult: FuzzResult{Coverage: newCoverage()}, messages: map[int]int{}, tested: map[claimName]bool{}, silence: map[claimName]string{}}
+	sum := &fuzzSum{Coverage: newCoverage(), messages: map[int]int{}, tested: map[claimName]bool{}, silence: map[claimName]string{}}
 	start := time.Now()
 	for k, m := range f {
 		m.team = team

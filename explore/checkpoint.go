@@ -58,11 +58,12 @@ func (f family) describe(opts Options, kind string) string {
 
 func describe(sys *node.System, claims monitor.Claims) string {
 	header := sim.Header(sys)
-	text := fmt.Sprintf("%s%q %v\n", header.Bytes(), sys.BoundName, sys.Clocks)
+	var text strings.Builder
+	fmt.Fprintf(&text, "%s%q %v\n", header.Bytes(), sys.BoundName, sys.Clocks)
 	for _, c := range claims {
-		text += fmt.Sprintf("%q %T %v\n", c.Name, c.Claim, placeOf(c.Claim))
+		fmt.Fprintf(&text, "%q %T %v\n", c.Name, c.Claim, placeOf(c.Claim))
 	}
-	return text
+	return text.String()
 }
 
 // A keeper saves and resumes one search, which may take several attempts.

@@ -118,7 +118,7 @@ func (f family) searchEach(ctx context.Context, opts Options, how method) (*Cost
 	if err != nil {
 		return nil, err
 	}
-	sum := &Costs{Result: Result{Verdict: Holds, Coverage: newCoverage()}}
+	sum := &Costs{Verdict: Holds, Coverage: newCoverage()}
 	for some := range slices.Chunk(f, 16*cores) {
 		for k, answer := range some.searchSmall(ctx, opts, cores, how) {
 			if answer == nil {

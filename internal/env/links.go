@@ -65,7 +65,7 @@ func (l Links) Place(inbox []*node.Envelope, e *node.Envelope) (int, bool) {
 const everyLink model.ID = 0
 
 func signal(s host.Signal, from, to model.ID) *node.Envelope {
-	return &node.Envelope{Seal: host.Seal{Signal: s}, From: from, To: to}
+	return &node.Envelope{Signal: s, From: from, To: to}
 }
 
 // Removes reports whether a signal takes an envelope out of the inbox that it comes to.

@@ -78,7 +78,7 @@ func (r *Rules) Lineage(since, until Extent) (l Lineage, err error) {
 
 func (r *Rules) descentOf(id uint32) Descent {
 	t := r.Transition(id)
-	d := Descent{Cause: Cause{Node: uint32(t.Node), Local: t.From, Letter: t.Letter}, Next: t.Next, Hash: r.hashOf(id)}
+	d := Descent{Node: uint32(t.Node), Local: t.From, Letter: t.Letter, Next: t.Next, Hash: r.hashOf(id)}
 	if r.LosesBehind(id) {
 		d.Behind = r.Event(id).Action
 	}

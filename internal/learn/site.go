@@ -218,8 +218,10 @@ func (s *site) draftTransition(from, letter uint32, e node.Event, o *node.Outcom
 		return nil
 	}
 	d := &s.draft
-	t := transition{kind: e.Kind, action: uint32(e.Action), choices: span{uint32(len(d.choices)), uint32(len(o.Choices))}}
-	t.Transition = lts.Transition{From: from, Next: from, Letter: letter, Node: uint16(s.index), Sender: uint16(s.index)}
+	t := transition{
+		From: from, Next: from, Letter: letter, Node: uint16(s.index), Sender: uint16(s.index),
+		kind: e.Kind, action: uint32(e.Action), choices: span{uint32(len(d.choices)), uint32(len(o.Choices))},
+	}
 	d.choices = append(d.choices, o.Choices...)
 	if e.Kind == model.Fire {
 		t.action = uint32(slices.Index((*s.states.At(from)).Timers(), e.Timer))

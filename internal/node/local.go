@@ -25,7 +25,7 @@ type Local struct {
 }
 
 // blank returns a local that has only the number of its node.
-func blank(id model.ID) *Local { return &Local{Node: host.Node{Number: int32(id)}} }
+func blank(id model.ID) *Local { return &Local{Number: int32(id)} }
 
 // rare is what most locals do not have. It never changes, so copies share it.
 type rare struct {

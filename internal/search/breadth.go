@@ -92,7 +92,7 @@ func (b *Breadth) worker(i int) *worker {
 func (s *Space) newWorker(i int) *worker {
 	x := s.expander(i)
 	x.sleepSets, x.spells = !s.Steps, s.Ranks != nil
-	return &worker{lookout: lookout{expander: x, sightings: map[Mark]*Sighting{}}, batch: make([]store.Pair, s.batch)}
+	return &worker{expander: x, sightings: map[Mark]*Sighting{}, batch: make([]store.Pair, s.batch)}
 }
 
 // visit queues and counts the states that are new at a depth. If it fails, it has still done so for all that it has visited.

@@ -74,7 +74,7 @@ func (s *Space) rewindTo(sightings []*Sighting) (paths [][]uint32) {
 
 func (r *rewinder) wayTo(goal store.Pair, depth int) (steps []uint32) {
 	nodes := r.shape.Nodes
-	way := []backFrame{{backStep: backStep{state: goal}, node: nodes}}
+	way := []backFrame{{state: goal, node: nodes}}
 	for len(way) <= depth {
 		must(r.Watch.Poll())
 		top, at := &way[len(way)-1], depth+1-len(way)

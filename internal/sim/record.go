@@ -195,7 +195,7 @@ func (r *recorder) noteChanges(f *trace.Frame, l *node.Local) {
 	note := func(old, now value.Part) {
 		change := trace.Change{Field: now.Name, From: old.Text, To: now.Text}
 		for _, e := range value.Edits(old, now) {
-			f.Details = append(f.Details, trace.Detail{Change: trace.Change{Field: e.Path, From: e.From, To: e.To}, Of: len(f.Changes), At: e.At})
+			f.Details = append(f.Details, trace.Detail{Field: e.Path, From: e.From, To: e.To, Of: len(f.Changes), At: e.At})
 		}
 		f.Changes = append(f.Changes, change)
 	}

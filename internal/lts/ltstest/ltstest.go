@@ -29,7 +29,7 @@ type Rules struct {
 
 // Add appends a rule. Its letter may be lts.None.
 func (r *Rules) Add(node int, from, letter, next uint32, sends ...uint32) {
-	rule := Rule{Transition: lts.Transition{From: from, Next: next, Letter: letter, Node: uint16(node), Sender: uint16(node), Flags: lts.Forced | lts.Due}}
+	rule := Rule{From: from, Next: next, Letter: letter, Node: uint16(node), Sender: uint16(node), Flags: lts.Forced | lts.Due}
 	for _, sent := range sends {
 		rule.Sends = append(rule.Sends, lts.Send{Letter: sent, To: uint32(r.Receiver(sent))})
 	}

@@ -30,7 +30,7 @@ func Explore(rules lts.Rules) []State {
 			key := fmt.Sprint(cells)
 			if _, known := index[key]; !known {
 				index[key] = len(states)
-				states = append(states, State{Start: lts.Start{Cells: cells}, Depth: states[i].Depth + 1})
+				states = append(states, State{Cells: cells, Depth: states[i].Depth + 1})
 			}
 			states[i].Edges = append(states[i].Edges, Edge{via, index[key]})
 		}

@@ -10,7 +10,7 @@ type Pace struct {
 }
 
 const (
-	share    = 16 // the time between saves is so many times that of the later one
+	share    = 24 // the time between saves is so many times that of the later one
 	interval = time.Second
 	// A search that grows about as fast as it can be written would never be due by its share. So it is
 	// also due when it has grown so many times, which costs half as much again as its last save.

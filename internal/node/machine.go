@@ -33,7 +33,7 @@ type Machine struct {
 	key      []byte
 	received unsafe.Pointer
 	script   []Choice
-	follower Chooser
+	scripted Chooser
 	trial    Local
 	tried    Outcome
 	made     []Choice
@@ -87,7 +87,7 @@ func newMachine(sys *System, f *family) *Machine {
 	}
 	m.call.m = m
 	m.context = host.NewContext(&m.call)
-	m.follower = m.followScript
+	m.scripted = m.followScript
 	f.roster.join(m.describe)
 	return m
 }

@@ -34,7 +34,7 @@ var errOtherOptions = errors.New("it is not deterministic: it picks among anothe
 // each first option. It is valid until the next call.
 func (m *Machine) Following(made []Choice) Chooser {
 	m.script = made
-	return m.follower
+	return m.scripted
 }
 
 func (m *Machine) followScript(n int, _ []string) int {

@@ -10,8 +10,8 @@ import (
 
 // This file splits a campaign among ranks. Each takes its own episodes, and they talk only to learn when to stop.
 
-// A standing is what a rank says of itself meanwhile.
-type standing struct {
+// A headway is what a rank says of itself meanwhile.
+type headway struct {
 	lastWanted        int64
 	finished, halting bool
 }
@@ -48,7 +48,7 @@ func (c *Campaign) RunTogether(ctx context.Context, team *ranks.Team) error {
 			case <-time.After(tick):
 			}
 		}
-		everywhere = c.compareNotes(team, standing{c.lastWanted.Load(), finished, ctx.Err() != nil}, halt)
+		everywhere = c.compareNotes(team, headway{c.lastWanted.Load(), finished, ctx.Err() != nil}, halt)
 	}
 	if c.tally.stops() {
 		err = nil // it is in the tally, and takes its turn
@@ -64,7 +64,7 @@ func (c *Campaign) RunTogether(ctx context.Context, team *ranks.Team) error {
 }
 
 // compareNotes reports whether every rank has finished.
-func (c *Campaign) compareNotes(team *ranks.Team, own standing, halt func()) (finished bool) {
+func (c *Campaign) compareNotes(team *ranks.Team, own headway, halt func()) (finished bool) {
 	all, _ := ranks.Vote(team, own, nil)
 	c.mu.Lock()
 	defer c.mu.Unlock()

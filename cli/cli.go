@@ -116,7 +116,7 @@ func (a *app) rootCommand() *cobra.Command {
 	root.SetOut(a.out)
 	root.AddCommand(a.checkCommand(), a.fuzzCommand(), a.costCommand())
 	if a.team.Leads() {
-		root.AddCommand(a.replayCommand(), a.viewCommand(), a.stepCommand(), a.listCommand())
+		root.AddCommand(a.replayCommand(), a.viewCommand(), a.mergeCommand(), a.stepCommand(), a.listCommand())
 	}
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		usages := strings.TrimRight(cmd.Flags().FlagUsages(), "\n")

@@ -6,7 +6,6 @@ import (
 
 	"github.com/canvassmc/canvass/explore"
 	"github.com/canvassmc/canvass/internal/node"
-	"github.com/canvassmc/canvass/internal/sim"
 	"github.com/canvassmc/canvass/model"
 	"github.com/canvassmc/canvass/properties"
 	"github.com/canvassmc/canvass/trace"
@@ -19,6 +18,7 @@ type instance interface {
 	// header is that of the first member, if the model is a family, and system describes them all.
 	header() trace.Trace
 	system() string
+	erased() *node.System
 	names() (usual, extra []string)
 	check(ctx context.Context, opts explore.Options, names []string) (*explore.Result, error)
 	cost(ctx context.Context, opts explore.Options, ofTime bool) (*explore.Costs, error)
@@ -60,7 +60,9 @@ func (m *built[N, M]) complete(protocol string, o *Options) error {
 	return err
 }
 
-func (m *built[N, M]) header() trace.Trace { return sim.Header(node.Erase(m.System)) }
+func (m *built[N, M]) erased() *node.System { return node.Erase(m.System) }
+
+func (m *built[N, M]) header() trace.Trace { return m.erased().Header() }
 
 func (m *built[N, M]) system() string {
 	header := m.header()

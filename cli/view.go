@@ -51,12 +51,12 @@ func (a *app) view(path, output string) error {
 	if err != nil {
 		return err
 	}
-	run, err := m.replay(t, names)
-	if err != nil {
-		a.warn("%v", err)
-		if !errors.Is(err, explore.ErrOutcome) {
-			return replayStatus(err)
-		}
+	run, failure := m.replay(t, names)
+	if failure != nil {
+		a.warn("%v", failure)
+	}
+	if run == nil {
+		return replayStatus(failure)
 	}
 	if err := to.Write(draw(run)); err != nil {
 		return err
@@ -64,6 +64,10 @@ func (a *app) view(path, output string) error {
 	// A stream may be standard output, where this line would become part of the page.
 	if !to.IsStream() {
 		a.say("wrote %s", output)
+	}
+	if errors.Is(failure, explore.ErrStale) {
+		a.warn("Only the steps that apply are drawn.")
+		return exitViolated
 	}
 	return nil
 }

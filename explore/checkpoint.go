@@ -14,7 +14,6 @@ import (
 	"github.com/canvassmc/canvass/internal/monitor"
 	"github.com/canvassmc/canvass/internal/node"
 	"github.com/canvassmc/canvass/internal/ranks"
-	"github.com/canvassmc/canvass/internal/sim"
 )
 
 // This file looks after the folder that Options.Checkpoint names. What goes in its files is in journal.go.
@@ -57,7 +56,7 @@ func (f family) describe(opts Options, kind string) string {
 }
 
 func describe(sys *node.System, claims monitor.Claims) string {
-	header := sim.Header(sys)
+	header := sys.Header()
 	var text strings.Builder
 	fmt.Fprintf(&text, "%s%q %v\n", header.Bytes(), sys.BoundName, sys.Clocks)
 	for _, c := range claims {

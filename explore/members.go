@@ -13,7 +13,6 @@ import (
 	"github.com/canvassmc/canvass/internal/monitor"
 	"github.com/canvassmc/canvass/internal/node"
 	"github.com/canvassmc/canvass/internal/ranks"
-	"github.com/canvassmc/canvass/internal/sim"
 )
 
 // This file searches the members of a family, and adds up their results. A single system is a
@@ -61,7 +60,7 @@ func (f family) at(m member) string {
 	if len(f) == 1 {
 		return ""
 	}
-	header := sim.Header(m.sys)
+	header := m.sys.Header()
 	return " (" + header.System() + ")"
 }
 

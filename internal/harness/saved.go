@@ -11,7 +11,6 @@ import (
 
 	"github.com/canvassmc/canvass/explore"
 	"github.com/canvassmc/canvass/internal/node"
-	"github.com/canvassmc/canvass/internal/sim"
 	"github.com/canvassmc/canvass/model"
 	"github.com/canvassmc/canvass/properties"
 	"github.com/canvassmc/canvass/trace"
@@ -76,7 +75,7 @@ func (s *Saved) HasName(name string) bool {
 
 // MayBeOf reports whether the first lines of the trace describe a system.
 func (s *Saved) MayBeOf(sys *node.System) bool {
-	header := sim.Header(sys)
+	header := sys.Header()
 	header.Protocol = s.Protocol
 	return s.HasName(sys.Name) && header.System() == s.System()
 }

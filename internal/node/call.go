@@ -159,8 +159,17 @@ func (c *call) Seal() {
 	if len(c.sent) == maxSends {
 		panic(misuse{fmt.Errorf("it sends more than %d messages in one step", maxSends)})
 	}
-	if err := c.setKey(e); err != nil {
+	if err := c.seal(e); err != nil {
 		panic(misuse{fmt.Errorf("it sends a message in which %w", err)})
+	}
+	c.sent = append(c.sent, e)
+}
+
+// seal gives an envelope the key of its message, and a copy of that which shares no memory with the original.
+func (c *call) seal(e *Envelope) error {
+	m := c.m
+	if err := c.setKey(e); err != nil {
+		return err
 	}
 	if !m.messages.Flat() {
 		e.Errors = sentErrors(m.family.codec, m.messages.Errors(), e.Shape)
@@ -170,7 +179,7 @@ func (c *call) Seal() {
 		m.messages.Detach(m.payload(e), m.payload(e), e.Shape, value.Tight)
 	}
 	m.family.noteShape(e.Shape)
-	c.sent = append(c.sent, e)
+	return nil
 }
 
 func (c *call) newEnvelope() *Envelope {

@@ -75,7 +75,7 @@ func (m *Machine) settleErrors(l, origin *Local, e *Event, inherited []value.Poi
 	// A run in place has no copy of the node to start again from, and its whole
 	// history is too much to repeat at every step.
 	cheapToRepeat := origin != nil || e.Kind == model.Start
-	if len(unknown) > 0 && (cheapToRepeat || !m.family.allUsuallyFresh(unknown)) {
+	if len(unknown) > 0 && !m.family.deployed && (cheapToRepeat || !m.family.allUsuallyFresh(unknown)) {
 		m.classify(unknown, m.errorsOfSecondRun(l, origin, e), l)
 	}
 	// The keys are made again even if nothing was unknown, because a fork may have

@@ -47,6 +47,7 @@ type family struct {
 	longest time.Duration // that a timer can run
 	// copiesPointers says that a node or a message may hold a pointer that is copied.
 	copiesPointers bool
+	deployed       bool // see [NewDeployed]
 	watchedInit    sync.Once
 	freshErrors    freshErrors
 	roster         roster

@@ -21,6 +21,7 @@ import (
 
 	"github.com/canvassmc/canvass/internal/host"
 	"github.com/canvassmc/canvass/model"
+	"github.com/canvassmc/canvass/trace"
 )
 
 // A System is a [model.System] whose nodes and messages are untyped pointers. Its
@@ -69,6 +70,14 @@ type userType struct {
 	reflect.Type
 	alloc  func() unsafe.Pointer
 	assign func(dst, src unsafe.Pointer)
+}
+
+// Header returns a trace of the system, with no steps.
+func (s *System) Header() trace.Trace {
+	return trace.Trace{
+		Protocol: s.Name, Nodes: s.Nodes, Network: s.Network, Graph: s.Graph,
+		Crashes: s.Crashes, Losses: s.Losses, Partitions: s.Partitions, Heals: s.Heals, Faulty: s.Faulty,
+	}
 }
 
 // Validate returns what is wrong with the system, as far as its types are not to blame.

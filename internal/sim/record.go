@@ -35,18 +35,10 @@ type wire struct {
 
 func wireOf(e *node.Envelope) wire { return wire{e.From, e.To, e.Key} }
 
-// Header returns a trace of a system, with no steps.
-func Header(sys *node.System) trace.Trace {
-	return trace.Trace{
-		Protocol: sys.Name, Nodes: sys.Nodes, Network: sys.Network, Graph: sys.Graph,
-		Crashes: sys.Crashes, Losses: sys.Losses, Partitions: sys.Partitions, Heals: sys.Heals, Faulty: sys.Faulty,
-	}
-}
-
 // Record plays the steps, and returns as much of the run as there was.
 func Record(m *node.Machine, claims monitor.Claims, steps []model.Step, loop int) (*trace.Run, error) {
 	sys := m.System()
-	run := &trace.Run{Trace: Header(sys)}
+	run := &trace.Run{Trace: sys.Header()}
 	r := &recorder{Runner: NewRunner(m, claims), run: run, fields: make([][]value.Part, sys.Nodes), flying: map[wire]bool{}}
 	r.Observe = r.frame
 	err := r.Play(steps, loop)

@@ -194,6 +194,13 @@ func (w *World) Take(e node.Event, choose node.Chooser) (*Effect, error) {
 	return effect, err
 }
 
+// Repeat is [World.Take] with exactly the choices that another run has made. The effect is named, and
+// comes with [ErrDisabled] too.
+func (w *World) Repeat(e node.Event, choices []node.Choice) (*Effect, error) {
+	_, err := w.try(e, w.Machine.Following(choices), true)
+	return &w.effect, err
+}
+
 func (w *World) takeAnyWay(e node.Event) (*Effect, error) {
 	way, found := w.firstStep(w.Machine, e)
 	switch {

@@ -19,6 +19,12 @@ func (w *Walker) Text(v unsafe.Pointer) string {
 	return w.codec.Text(reflect.NewAt(w.root.typ, v).Elem())
 }
 
+// FullText is [Walker.Text] with the zero fields too. So a slice or a map prints the same
+// whether it is nil or empty, which few encodings tell apart.
+func (w *Walker) FullText(v unsafe.Pointer) string {
+	return (&printer{codec: w.codec, full: true}).print(reflect.NewAt(w.root.typ, v).Elem(), true).Text
+}
+
 // Fields returns each field of the value at v; a value that is no struct is one
 // field, "state". A live codec shows exported fields only.
 func (w *Walker) Fields(v unsafe.Pointer) []Part {
@@ -49,6 +55,7 @@ func (c *Codec) printFields(v reflect.Value) (fields []Part) {
 type printer struct {
 	codec *Codec
 	zeros bool      // the zero fields of a struct are wanted among its parts
+	full  bool      // and in its text
 	open  []uintptr // the references being printed, to cut cycles
 }
 
@@ -158,7 +165,7 @@ func (p *printer) printMap(v reflect.Value) Part {
 func (p *printer) printStruct(v reflect.Value, named bool) Part {
 	var fields []Part
 	p.eachField(v, func(name string, f reflect.Value) {
-		if !f.IsZero() || selfPrinting(f) {
+		if p.full || !f.IsZero() || selfPrinting(f) {
 			fields = append(fields, p.printAs("."+name, f))
 		} else if p.zeros {
 			fields = append(fields, Part{Name: "." + name, Text: p.print(f, false).Text, at: -1})

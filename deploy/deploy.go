@@ -1,0 +1,77 @@
+// Package deploy runs one node of a [model.System] for real.
+//
+// The handlers run through the same code as in the checker, one at a time. Timers are real, a pick is
+// random, and messages go by a [Transport], such as that of package tcp. The nodes can log their steps, and
+// explore.Merge makes a trace of the logs, so that the real run can be checked too.
+package deploy
+
+import (
+	"context"
+	"fmt"
+	"io"
+
+	"github.com/canvassmc/canvass/model"
+)
+
+// A Config says which node to run, and connects it with the world. Only its first three fields are required.
+// Its functions are called on the goroutine of [Run], and may only read the node, and only until they return.
+type Config[N, M any] struct {
+	System    model.System[N, M]
+	Self      model.ID
+	Transport Transport[M]
+
+	// Auto names the actions that are taken whenever their guards hold, as the Fair ones always are. One
+	// that leaves the node as it was is taken again once that changes, or after 100 ms.
+	Auto []string
+	// Triggers asks for actions by name. They are taken in order, each as soon as its guard holds.
+	Triggers <-chan string
+	// Stepped is called after each step, with the events that it has recorded.
+	Stepped func(n N, records []any)
+
+	// Save is called after each step that changes the node, before anything that the step sends goes out.
+	Save func(Saved[N]) error
+	// Before restarts a node from what it last saved, with System.Recover in place of Init.
+	Before *Saved[N]
+
+	// Log gets a line for each step, in one Write, before the step is saved. After a restart, append to the same file.
+	Log io.Writer
+}
+
+// Saved is what to keep of a node, so that it can recover.
+type Saved[N any] struct {
+	// Node may be kept in part, if System.Recover reads no more than that.
+	Node N
+	// Time is that of the step in the node's log.
+	Time int64
+}
+
+// A Packet is a message on its way. A transport must carry all its fields.
+type Packet[M any] struct {
+	From, To model.ID
+	// Stamp tells it from the other messages of its sender.
+	Stamp int64
+	Msg   M
+}
+
+// A Transport carries the packets between one node and the others. It should do no more to them than
+// System.Network allows.
+type Transport[M any] interface {
+	// Send starts a packet on its way, and must not wait for the receiver or change the message. An
+	// error stops the node, so the loss of a packet is none.
+	Send(p Packet[M]) error
+	// Packets returns the channel on which packets arrive.
+	Packets() <-chan Packet[M]
+}
+
+// Run runs a node until ctx is done, and then returns nil. It stops with an error if a handler panics or
+// misuses its context, or if saving, logging or sending fails. It does not heed System.Bound.
+func Run[N, M any](ctx context.Context, cfg Config[N, M]) error {
+	r, err := newRunner(cfg)
+	if err == nil {
+		err = r.run(ctx)
+	}
+	if err != nil {
+		return fmt.Errorf("node %d: %w", cfg.Self, err)
+	}
+	return nil
+}

@@ -225,7 +225,7 @@ func TestTimersAreHeldAgainstTheClocks(t *testing.T) {
 		})
 	}
 	// Node 1 stops for good before its timer fires.
-	for crashes, want := range []string{"", "1 crashes; 2 fires alarm"} {
+	for crashes, want := range []string{"", "1 crashes; 2 fires alarm; 1 gets wake from 2"} {
 		inBubble(t, alarms(), func(t *testing.T, r *stringRig) {
 			r.sys.Crashes = crashes
 			r.startAll()

@@ -18,6 +18,7 @@ import (
 // A hunt is the campaign that goes on beside a check, between its levels.
 type hunt struct {
 	began    time.Time        // when the check did
+	restart  time.Time        // when its search last began from the initial state
 	campaign *random.Campaign // or nil, until it is first due
 	spent    time.Duration    // by the campaign
 	catch    *trace.Run       // what it has found, shrunk, or nil
@@ -36,10 +37,14 @@ func (h *hunt) searchTime() time.Duration { return time.Since(h.began) - h.spent
 // mayHunt is false for a plain search, which is to give a shortest run however long that takes.
 func (a *attempt) mayHunt() bool { return a.mayRunErrands && !a.NoReduce && a.MaxDepth == 0 }
 
-// huntBetweenLevels gives the hunt its share, and returns errRefuted if the search is to stop for a catch.
+// huntBetweenLevels gives the hunt its share, and returns errRefuted if the search is to stop for a catch. It
+// has none among ranks, since all but the leader would stand idle meanwhile.
 func (a *attempt) huntBetweenLevels() error {
 	h := &a.hunt
-	if !a.mayHunt() || a.result.Depth <= 0 || h.searchTime() < headStart || a.isResuming() {
+	if a.breadth.Depth == 0 {
+		h.restart = time.Now()
+	}
+	if !a.mayHunt() || a.team != nil || a.result.Depth <= 0 || h.searchTime() < headStart || a.isResuming() {
 		return nil
 	}
 	// A search whose levels grow fast is far from its end, so the hunt has an advance on the time to come.
@@ -71,6 +76,9 @@ func (a *attempt) growthRate() float64 {
 // isCloseBehind reports whether the search can be expected to find a run like this one soon. It is
 // worth the wait, since its own is a shortest one.
 func (a *attempt) isCloseBehind(catch *trace.Run) bool {
+	if time.Since(a.hunt.restart) < headStart/2 {
+		return true // its first levels say little of how it will grow
+	}
 	rate := a.growthRate()
 	if catch.Loop > 0 && rate >= 1 {
 		return false // it looks for loops only at its end

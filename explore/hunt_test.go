@@ -131,3 +131,15 @@ func TestABudgetOfTimeIsNoFailure(t *testing.T) {
 		t.Errorf("a timeout within the budget: %+v", r)
 	}
 }
+
+func TestRanksHuntOnlyWhenMemoryRunsOut(t *testing.T) {
+	explore.SetHeadStart(t, 0)
+	sys, far := tallying(4, 12)
+	if r := must(onRanks(t.Context(), 2, checks(sys, far))(explore.Options{})); !r.Shortest {
+		t.Errorf("%+v", r)
+	}
+	sys, far = tallying(12, 100)
+	if r := must(onRanks(t.Context(), 2, checks(sys, far))(explore.Options{MaxMemory: 8 << 20})); r.Verdict != explore.Violated {
+		t.Errorf("out of memory: %+v", r)
+	}
+}

@@ -1,6 +1,7 @@
 package env_test
 
 import (
+	"slices"
 	"testing"
 
 	"github.com/canvassmc/canvass/internal/env"
@@ -38,6 +39,23 @@ func TestWhatIsDue(t *testing.T) {
 	} {
 		if got := e.Due(event); got != want {
 			t.Errorf("Due(%+v) is %t, want %t", event, got, want)
+		}
+	}
+}
+
+func TestOrdinalsCountEqualMessagesOnOneLink(t *testing.T) {
+	links := env.New(&node.System{Network: model.Network{Lossy: true}}).Links
+	for _, length := range []int{6, 60} {
+		var inbox []*node.Envelope
+		var want []int
+		for from := range model.ID(2) {
+			for i := range length {
+				inbox = append(inbox, &node.Envelope{From: from + 1, Key: "abc"[i%3:][:1]})
+				want = append(want, 1+i/3)
+			}
+		}
+		if got := links.Ordinals(nil, inbox); !slices.Equal(got, want) {
+			t.Error(got)
 		}
 	}
 }

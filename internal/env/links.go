@@ -95,18 +95,46 @@ func (l Links) Events(dst []node.Event, e *node.Envelope) []node.Event {
 	return dst
 }
 
-// LossBehind returns the loss of inbox[i], which is not the first of its queue, if that can
-// happen. Of equal messages in a row, only the first is offered.
-func (l Links) LossBehind(inbox []*node.Envelope, i int) (node.Event, bool) {
+// LossBehind returns the loss of inbox[i], which is not the first of its queue, if that can happen. Of
+// equal messages in a row, only the first is offered. ordinals is what [Links.Ordinals] returns.
+func (l Links) LossBehind(inbox []*node.Envelope, ordinals []int, i int) (node.Event, bool) {
 	e := inbox[i]
 	if !l.LoseBehind() || e.IsSignal() || !canFail(l.sys, e.From, e.To) || e.Same(inbox[i-1]) {
 		return node.Event{}, false
 	}
-	loss := node.Event{Kind: model.Lose, Node: e.To, Envelope: e}
-	for ; i >= 0 && inbox[i].From == e.From; i-- {
-		if inbox[i].Key == e.Key {
-			loss.Action++
-		}
+	return node.Event{Kind: model.Lose, Node: e.To, Envelope: e, Action: ordinals[i]}, true
+}
+
+// Ordinals appends, for each message of an inbox, which one it is among the equal ones on its link,
+// from 1. It appends nothing unless links [Links.LoseBehind].
+func (l Links) Ordinals(dst []int, inbox []*node.Envelope) []int {
+	const short = 32 // up to which it is quicker to look back than to keep a map
+	if !l.LoseBehind() {
+		return dst
 	}
-	return loss, true
+	if len(inbox) > short {
+		return ordinalsByMap(dst, inbox)
+	}
+	for i, e := range inbox {
+		equal := 0
+		for k := i; k >= 0 && inbox[k].From == e.From; k-- {
+			if inbox[k].Key == e.Key {
+				equal++
+			}
+		}
+		dst = append(dst, equal)
+	}
+	return dst
+}
+
+func ordinalsByMap(dst []int, inbox []*node.Envelope) []int {
+	equal := make(map[string]int, len(inbox))
+	for i, e := range inbox {
+		if i > 0 && inbox[i-1].From != e.From {
+			clear(equal)
+		}
+		equal[e.Key]++
+		dst = append(dst, equal[e.Key])
+	}
+	return dst
 }

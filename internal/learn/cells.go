@@ -29,19 +29,20 @@ func (r *Rules) Steps(node int, cell lts.Contents) (*lts.Steps, error) {
 		return &s.steps, err
 	}
 	inbox := s.envelopes(cell)
+	ordinals := s.env.Ordinals(nil, inbox)
 	for i := 0; i < len(inbox) && err == nil; i++ {
-		err = s.addLetter(cell, inbox, i)
+		err = s.addLetter(cell, inbox, ordinals, i)
 	}
 	return &s.steps, err
 }
 
 // addLetter lists the steps of a cell that befall the letter at a place in its inbox.
-func (s *site) addLetter(cell lts.Contents, inbox []*node.Envelope, place int) (err error) {
+func (s *site) addLetter(cell lts.Contents, inbox []*node.Envelope, ordinals []int, place int) (err error) {
 	var r *reaction
 	letter := cell.Inbox()[place]
 	if s.env.IsNext(inbox, place) {
 		r, err = s.react(cell.Local(), letter)
-	} else if loss, possible := s.env.LossBehind(inbox, place); possible {
+	} else if loss, possible := s.env.LossBehind(inbox, ordinals, place); possible {
 		r, err = s.loseBehind(cell.Local(), letter, loss)
 	}
 	if r == nil || err != nil {

@@ -159,6 +159,25 @@ func (m *merger) dropUnreceived(to model.ID) error {
 	return nil
 }
 
+// thinOut keeps messages that never arrive from piling up on the links that a step has sent on. Some are left
+// unless their receiver is down, since the run may have been stopped while they were in flight.
+func (m *merger) thinOut(sent []*node.Envelope) error {
+	const left = 16
+	losesAny := m.sys.Losses == 0 && m.Env.Lose()
+	for _, e := range sent {
+		link := m.flying[linkOf(e)]
+		if len(link) == 0 || m.receipts[link[0].id] > 0 {
+			continue
+		}
+		if m.Local(e.To).Down || losesAny && len(link) > left {
+			if _, err := m.discard(link[0]); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
 // loseAny discards one such message, and reports whether it could.
 func (m *merger) loseAny() (lost bool, err error) {
 	for to := range model.ID(m.sys.Nodes) {

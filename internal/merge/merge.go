@@ -193,7 +193,7 @@ func (m *merger) take(s *steplog.Step) (err error) {
 		return m.deviate(effect.Step, reason)
 	}
 	m.moveOn(s, effect)
-	return nil
+	return m.thinOut(slices.Clone(effect.Sent))
 }
 
 // happen takes a current event that is like e, and adds it to the trace if it is a step.

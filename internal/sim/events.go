@@ -85,10 +85,11 @@ func (w *World) listEvents(s *site) (err error) {
 	}
 	events := s.events[:0]
 	events = append(events, s.actions...)
+	w.ordinals = w.Env.Ordinals(w.ordinals[:0], s.inbox)
 	for i, e := range s.inbox {
 		if w.Env.IsNext(s.inbox, i) {
 			events = w.Env.Events(events, e)
-		} else if loss, possible := w.Env.LossBehind(s.inbox, i); possible {
+		} else if loss, possible := w.Env.LossBehind(s.inbox, w.ordinals, i); possible {
 			events = append(events, loss)
 		}
 	}

@@ -1,6 +1,8 @@
 package sim
 
 import (
+	"strings"
+
 	"github.com/canvassmc/canvass/internal/names"
 	"github.com/canvassmc/canvass/internal/node"
 	"github.com/canvassmc/canvass/model"
@@ -63,10 +65,17 @@ func (w *World) Find(step model.Step) (node.Event, error) {
 	var events []node.Event
 	var texts []string
 	for _, e := range w.sites[step.Node-1].events {
-		if e.Kind == step.Kind && (e.Envelope == nil || e.Envelope.From == step.From) {
-			events = append(events, e)
-			texts = append(texts, w.name(e).Name)
+		if e.Kind != step.Kind || e.Envelope != nil && e.Envelope.From != step.From {
+			continue
 		}
+		// To name one message takes the texts of all before it, so the likely ones are tried first.
+		if strings.HasPrefix(step.Name, w.Machine.Name(e).Name) && w.name(e).Name == step.Name {
+			return e, nil
+		}
+		events = append(events, e)
+	}
+	for _, e := range events {
+		texts = append(texts, w.name(e).Name)
 	}
 	if i := names.Find(texts, step.Name); i >= 0 {
 		return events[i], nil

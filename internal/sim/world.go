@@ -38,10 +38,11 @@ type World struct {
 	view    *host.View
 	log     node.Log
 
-	timeKey []byte
-	effect  Effect
-	events  []*node.Event
-	stale   []*site // those whose events are out of date
+	timeKey  []byte
+	ordinals []int
+	effect   Effect
+	events   []*node.Event
+	stale    []*site // those whose events are out of date
 }
 
 // A site is a node with its inbox.

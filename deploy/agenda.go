@@ -55,8 +55,6 @@ func (a *agenda) ask(name string) (err error) {
 	return err
 }
 
-func (a *agenda) isAsked() bool { return a.asked != noAction }
-
 // review notes that the node has changed.
 func (a *agenda) review() {
 	a.known = false
@@ -78,7 +76,7 @@ func (a *agenda) event(l *node.Local, action int) (_ node.Event, enabled bool, e
 
 // takeAsked returns the action that has been asked for, once its guard holds.
 func (a *agenda) takeAsked(l *node.Local) (e node.Event, found bool, err error) {
-	if a.isAsked() {
+	if a.asked != noAction {
 		e, found, err = a.event(l, a.asked)
 	}
 	if found {
@@ -89,7 +87,7 @@ func (a *agenda) takeAsked(l *node.Local) (e node.Event, found bool, err error) 
 
 // nextAuto returns the automatic action whose turn it is, if any can be taken.
 func (a *agenda) nextAuto(l *node.Local) (e node.Event, found bool, err error) {
-	if len(a.resting) > 0 && time.Until(a.wakeAt) <= 0 {
+	if a.untilRested() <= 0 {
 		a.resting = a.resting[:0]
 	}
 	for i, action := range a.auto {
@@ -113,10 +111,10 @@ func (a *agenda) rest(e node.Event) {
 	a.wakeAt = time.Now().Add(restTime)
 }
 
-// alarm returns a channel that gets a value when the actions have rested, or nil if none is resting.
-func (a *agenda) alarm() <-chan time.Time {
+// untilRested returns how long the actions that rest have still to.
+func (a *agenda) untilRested() time.Duration {
 	if len(a.resting) == 0 {
-		return nil
+		return never
 	}
-	return time.After(time.Until(a.wakeAt))
+	return time.Until(a.wakeAt)
 }

@@ -14,7 +14,7 @@ import (
 )
 
 // A Config says which node to run, and connects it with the world. Only its first three fields are required.
-// Its functions are called on the goroutine of [Run], and may only read the node, and only until they return.
+// Its functions are called one at a time, and the node waits for them. They may only read it, until they return.
 type Config[N, M any] struct {
 	System    model.System[N, M]
 	Self      model.ID
@@ -56,11 +56,12 @@ type Packet[M any] struct {
 // A Transport carries the packets between one node and the others. It should do no more to them than
 // System.Network allows.
 type Transport[M any] interface {
-	// Send starts a packet on its way, and must not wait for the receiver or change the message. An
-	// error stops the node, so the loss of a packet is none.
-	Send(p Packet[M]) error
-	// Packets returns the channel on which packets arrive.
-	Packets() <-chan Packet[M]
+	// Send starts some packets on their way. It must not wait for their receivers, keep the slice, or
+	// change a message. An error stops the node, so the loss of a packet is none.
+	Send(packets []Packet[M]) error
+	// Receive passes on the packets that arrive, until ctx is done. It may call deliver on any number of
+	// goroutines. That returns once the node has taken the packets in, and does not keep the slice.
+	Receive(ctx context.Context, deliver func(packets []Packet[M])) error
 }
 
 // Run runs a node until ctx is done, and then returns nil. It stops with an error if a handler panics or

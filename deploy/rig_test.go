@@ -22,7 +22,7 @@ type rig[N, M any] struct {
 	t   *testing.T
 	sys model.System[N, M]
 	dir string
-	// tamper, if it is set, returns the packets to deliver in place of one that is sent.
+	// tamper returns the packets to deliver in place of one that is sent.
 	tamper func(deploy.Packet[M]) []deploy.Packet[M]
 
 	mu      sync.Mutex
@@ -36,6 +36,7 @@ type rig[N, M any] struct {
 func inBubble[N, M any](t *testing.T, sys model.System[N, M], test func(*testing.T, *rig[N, M])) {
 	synctest.Test(t, func(t *testing.T) {
 		r := &rig[N, M]{t: t, sys: sys, dir: t.TempDir()}
+		r.tamper = func(p deploy.Packet[M]) []deploy.Packet[M] { return []deploy.Packet[M]{p} }
 		r.inboxes = map[model.ID]chan deploy.Packet[M]{}
 		r.nodes = map[model.ID]N{}
 		r.saved = map[model.ID]*deploy.Saved[N]{}
@@ -53,17 +54,24 @@ type port[N, M any] struct {
 	self model.ID
 }
 
-func (p port[N, M]) Packets() <-chan deploy.Packet[M] { return p.inboxes[p.self] }
+func (p port[N, M]) Receive(ctx context.Context, deliver func([]deploy.Packet[M])) error {
+	for ctx.Err() == nil {
+		select {
+		case packet := <-p.inboxes[p.self]:
+			deliver([]deploy.Packet[M]{packet})
+		case <-ctx.Done():
+		}
+	}
+	return nil
+}
 
-func (p port[N, M]) Send(sent deploy.Packet[M]) error {
+func (p port[N, M]) Send(packets []deploy.Packet[M]) error {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	packets := []deploy.Packet[M]{sent}
-	if p.tamper != nil {
-		packets = p.tamper(sent)
-	}
-	for _, packet := range packets {
-		p.inboxes[packet.To] <- packet
+	for _, sent := range packets {
+		for _, packet := range p.tamper(sent) {
+			p.inboxes[packet.To] <- packet
+		}
 	}
 	return nil
 }

@@ -1,10 +1,15 @@
 package deploy
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"io"
+	"math"
 	"math/rand/v2"
+	"sync"
+	"time"
 
 	"github.com/canvassmc/canvass/internal/env"
 	"github.com/canvassmc/canvass/internal/node"
@@ -12,21 +17,36 @@ import (
 	"github.com/canvassmc/canvass/model"
 )
 
-// This file decides which event a node handles next.
+// This file decides which event a node handles next. The node has no goroutine of its own, since handing
+// a packet to one would take longer than the network does. Whoever has work for it locks it, and does that.
 
 type runner[N, M any] struct {
 	Config[N, M]
 	machine *node.Machine
 	env     *env.Env
-	local   *node.Local
-	packets <-chan Packet[M]
 
-	inbox  inbox
-	timers timers
-	agenda agenda
-	time   int64 // of the last step, as a log has it
+	ctx  context.Context
+	stop context.CancelFunc
+	// alarm calls work when there is more of that to do.
+	alarm *time.Timer
+	// taken gets a value when the action that was triggered has been.
+	taken chan struct{}
+
+	mu      sync.Mutex // guards the rest
+	failure error
+	local   *node.Local
+	inbox   inbox
+	outbox  []Packet[M]
+	timers  timers
+	agenda  agenda
+	time    int64 // of the last step, as a log has it
 	// nextStamp starts at random, so that a node which is restarted does not repeat its stamps.
 	nextStamp int64
+
+	// The sources of steps take turns, so that none can starve another. Each reports whether it has had one.
+	sources []func() (busy bool, err error)
+	turn    int
+	idle    int // how many in a row have had none
 
 	// These are of the step in hand, and are kept here so that it does not allocate them.
 	event   node.Event
@@ -48,40 +68,79 @@ func newRunner[N, M any](cfg Config[N, M]) (*runner[N, M], error) {
 	case cfg.Before != nil && cfg.Before.Time == 0 && cfg.Save != nil && cfg.Log != nil:
 		return nil, errors.New("it is restarted without the Time that was saved, which its log needs")
 	}
-	r := &runner[N, M]{Config: cfg, machine: machine, env: env.New(sys), packets: cfg.Transport.Packets()}
+	r := &runner[N, M]{Config: cfg, machine: machine, env: env.New(sys), taken: make(chan struct{}, 1)}
 	r.nextStamp = rand.Int64N(1 << 62)
 	r.inbox = newInbox(sys.Network)
+	r.sources = []func() (bool, error){r.deliver, r.actAsAsked, r.actUnasked}
 	r.agenda, err = newAgenda(machine, cfg.Auto)
 	return r, err
 }
 
 func (r *runner[N, M]) run(ctx context.Context) error {
-	if err := r.start(); err != nil {
-		return err
+	r.ctx, r.stop = context.WithCancel(ctx)
+	r.alarm = time.AfterFunc(never, func() { r.work(func() error { return nil }) })
+	r.work(r.start)
+	var triggers sync.WaitGroup
+	triggers.Go(r.passTriggers)
+	err := r.Transport.Receive(r.ctx, func(packets []Packet[M]) {
+		r.work(func() error { return r.admit(packets) })
+	})
+	stopped := r.ctx.Err() != nil
+	r.stop()
+	triggers.Wait()
+
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.alarm.Stop()
+	if stopped {
+		return r.failure
 	}
-	// These take turns, so that none can starve another. Each reports whether it has done anything.
-	sources := []func() (bool, error){r.deliver, r.poll, r.actAsAsked, r.actUnasked}
-	for turn, idle := 0, 0; ctx.Err() == nil; {
-		var err error
-		busy := true
-		switch {
-		case r.timers.isDue(): // this comes before all else, since the model has no late timers
-			err = r.handle(node.Event{Kind: model.Fire, Timer: r.timers.pop()}, 0)
-		case idle == len(sources):
-			err = r.wait(ctx)
-		default:
-			busy, err = sources[turn]()
-			turn = (turn + 1) % len(sources)
-		}
-		if err != nil {
-			return err
-		}
-		idle++
-		if busy {
-			idle = 0
-		}
+	return fmt.Errorf("its transport has stopped receiving: %w", cmp.Or(err, io.EOF))
+}
+
+const never = time.Duration(math.MaxInt64)
+
+// work calls first, and then takes the steps that have become possible. If there are many, it leaves the rest
+// to the alarm, so that packets get their turn.
+func (r *runner[N, M]) work(first func() error) {
+	const mostTurns = 256
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.ctx.Err() != nil {
+		return
 	}
-	return nil
+	err := first()
+	r.idle = 0
+	for turns := 0; turns < mostTurns && !r.isIdle() && err == nil; turns++ {
+		err = r.takeTurn()
+	}
+	r.failure = cmp.Or(err, r.flush())
+	switch {
+	case r.failure != nil:
+		r.stop()
+	case r.isIdle():
+		r.alarm.Reset(min(r.timers.untilDue(), r.agenda.untilRested()))
+	default:
+		r.alarm.Reset(0)
+	}
+}
+
+func (r *runner[N, M]) isIdle() bool { return r.idle >= len(r.sources) || r.ctx.Err() != nil }
+
+// takeTurn takes one step, if the source whose turn it is has one. A timer that has run out comes before
+// all else, since the model has no late timers.
+func (r *runner[N, M]) takeTurn() error {
+	if r.timers.untilDue() <= 0 {
+		r.idle = 0
+		return r.handle(node.Event{Kind: model.Fire, Timer: r.timers.pop()}, 0)
+	}
+	r.turn = (r.turn + 1) % len(r.sources)
+	busy, err := r.sources[r.turn]()
+	r.idle++
+	if busy {
+		r.idle = 0
+	}
+	return err
 }
 
 func (r *runner[N, M]) start() error {
@@ -119,25 +178,21 @@ func (r *runner[N, M]) deliver() (busy bool, err error) {
 	}
 }
 
-// poll takes in a packet, if one is there and the node is keeping up.
-func (r *runner[N, M]) poll() (busy bool, err error) {
-	if r.inbox.isBehind() {
-		return false, nil
+// admit puts each packet in the inbox, once the one before has had its turn. So a node that is slow holds up
+// its transport, and does not fill its inbox.
+func (r *runner[N, M]) admit(packets []Packet[M]) (err error) {
+	for i := 0; i < len(packets) && err == nil; i++ {
+		err = r.admitOne(packets[i])
+		for err == nil && r.inbox.isBehind() && r.ctx.Err() == nil {
+			err = r.takeTurn()
+		}
 	}
-	select {
-	case p, open := <-r.packets:
-		return true, r.admit(p, open)
-	default:
-		return false, nil
-	}
+	return err
 }
 
-func (r *runner[N, M]) admit(p Packet[M], open bool) error {
+func (r *runner[N, M]) admitOne(p Packet[M]) error {
 	sys := r.machine.System()
-	switch {
-	case !open:
-		return errors.New("its transport is closed")
-	case p.To != r.Self || p.From == r.Self || p.From < 1 || int(p.From) > sys.Nodes || !sys.HasLink(p.From, p.To):
+	if p.To != r.Self || p.From == r.Self || p.From < 1 || int(p.From) > sys.Nodes || !sys.HasLink(p.From, p.To) {
 		return fmt.Errorf("its transport has brought a packet from %d to %d, which is no link to this node", p.From, p.To)
 	}
 	e, err := r.machine.Wrap(p.From, p.To, p.Msg)
@@ -147,33 +202,32 @@ func (r *runner[N, M]) admit(p Packet[M], open bool) error {
 	return r.inbox.add(letter{e, p.Stamp})
 }
 
-func (r *runner[N, M]) actAsAsked() (busy bool, err error) {
-	select {
-	case name, open := <-r.triggers():
-		return true, r.noteTrigger(name, open)
-	default:
+// passTriggers asks for each action once the one before has been taken, until the node stops.
+func (r *runner[N, M]) passTriggers() {
+	for {
+		select {
+		case name, open := <-r.Triggers:
+			if !open {
+				return
+			}
+			r.work(func() error { return r.agenda.ask(name) })
+		case <-r.ctx.Done():
+		}
+		select {
+		case <-r.taken:
+		case <-r.ctx.Done():
+			return
+		}
 	}
+}
+
+func (r *runner[N, M]) actAsAsked() (busy bool, err error) {
 	e, found, err := r.agenda.takeAsked(r.local)
 	if !found {
 		return false, err
 	}
+	r.taken <- struct{}{}
 	return true, r.handle(e, 0)
-}
-
-// triggers returns nil while an action that has been asked for waits for its guard.
-func (r *runner[N, M]) triggers() <-chan string {
-	if r.agenda.isAsked() {
-		return nil
-	}
-	return r.Triggers
-}
-
-func (r *runner[N, M]) noteTrigger(name string, open bool) error {
-	if !open {
-		r.Triggers = nil
-		return nil
-	}
-	return r.agenda.ask(name)
 }
 
 func (r *runner[N, M]) actUnasked() (busy bool, err error) {
@@ -186,18 +240,4 @@ func (r *runner[N, M]) actUnasked() (busy bool, err error) {
 		r.agenda.rest(e)
 	}
 	return true, err
-}
-
-// wait returns when there may be something to do.
-func (r *runner[N, M]) wait(ctx context.Context) error {
-	select {
-	case p, open := <-r.packets:
-		return r.admit(p, open)
-	case name, open := <-r.triggers():
-		return r.noteTrigger(name, open)
-	case <-r.timers.alarm():
-	case <-r.agenda.alarm():
-	case <-ctx.Done():
-	}
-	return nil
 }

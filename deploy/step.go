@@ -46,8 +46,8 @@ func (r *runner[N, M]) commit(stamp int64) error {
 		return errors.Join(withStack(o.Err), err)
 	}
 	if s.Saves {
-		if err := r.Save(Saved[N]{r.node(), s.Time}); err != nil {
-			return fmt.Errorf("saving: %w", err)
+		if err := r.save(); err != nil {
+			return err
 		}
 	}
 	for _, e := range o.Sent {
@@ -61,6 +61,17 @@ func (r *runner[N, M]) commit(stamp int64) error {
 		r.agenda.review()
 	}
 	r.report()
+	return nil
+}
+
+// save first sends what earlier steps have left in the outbox, since it may take long.
+func (r *runner[N, M]) save() error {
+	if err := r.flush(); err != nil {
+		return err
+	}
+	if err := r.Save(Saved[N]{r.node(), r.time}); err != nil {
+		return fmt.Errorf("saving: %w", err)
+	}
 	return nil
 }
 
@@ -98,9 +109,19 @@ func (r *runner[N, M]) send(e *node.Envelope) error {
 	if e.To == r.Self {
 		return r.inbox.add(letter{e, stamp})
 	}
-	err := r.Transport.Send(Packet[M]{e.From, e.To, stamp, node.TypedEnvelope[M](e).Msg})
+	r.outbox = append(r.outbox, Packet[M]{e.From, e.To, stamp, node.TypedEnvelope[M](e).Msg})
+	return nil
+}
+
+// flush hands the outbox to the transport.
+func (r *runner[N, M]) flush() error {
+	if len(r.outbox) == 0 {
+		return nil
+	}
+	err := r.Transport.Send(r.outbox)
+	r.outbox = r.outbox[:0]
 	if err != nil {
-		return fmt.Errorf("sending to node %d: %w", e.To, err)
+		return fmt.Errorf("sending: %w", err)
 	}
 	return nil
 }

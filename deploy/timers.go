@@ -31,19 +31,17 @@ func (ts *timers) apply(settings []node.Setting) {
 	slices.SortStableFunc(*ts, func(a, b timer) int { return a.deadline.Compare(b.deadline) })
 }
 
-func (ts *timers) isDue() bool { return len(*ts) > 0 && time.Until((*ts)[0].deadline) <= 0 }
+// untilDue returns how long the first has still to run.
+func (ts *timers) untilDue() time.Duration {
+	if len(*ts) == 0 {
+		return never
+	}
+	return time.Until((*ts)[0].deadline)
+}
 
 // pop removes the first, and returns its name.
 func (ts *timers) pop() string {
 	name := (*ts)[0].name
 	*ts = slices.Delete(*ts, 0, 1)
 	return name
-}
-
-// alarm returns a channel that gets a value when the first is due, or nil if there is none.
-func (ts *timers) alarm() <-chan time.Time {
-	if len(*ts) == 0 {
-		return nil
-	}
-	return time.After(time.Until((*ts)[0].deadline))
 }

@@ -4,10 +4,12 @@ import (
 	"bufio"
 	"context"
 	"encoding/gob"
-	"errors"
+	"encoding/json/v2"
 	"fmt"
+	"log/slog"
 	"net"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"testing"
 
@@ -15,59 +17,99 @@ import (
 	"github.com/canvassmc/canvass/model"
 )
 
+// A rally is two processes that hit some balls back and forth. Each ball is a message in flight.
+type rally struct {
+	Way   string // bare, deployed or logged
+	Balls int
+	Hits  int // by both ends together
+	Addrs map[model.ID]string
+	Dir   string
+}
+
 type ball struct{ Hits, Term, Index int }
 
-// BenchmarkRally has two nodes hit some balls back and forth, each of which is a message in flight.
+// farEnd names the variable that makes this program the second process of a rally.
+const farEnd = "CANVASS_RALLY"
+
+func TestMain(m *testing.M) {
+	if text := os.Getenv(farEnd); text != "" {
+		var r rally
+		must(0, json.Unmarshal([]byte(text), &r))
+		r.play(2, func() { fmt.Println("ready") })
+		return
+	}
+	m.Run()
+}
+
 func BenchmarkRally(b *testing.B) {
 	for _, balls := range []int{1, 16, 1024} {
-		for _, way := range []struct {
-			name string
-			play func(b *testing.B, balls int)
-		}{
-			{"bare", playBare},
-			{"deploy", func(b *testing.B, balls int) { playDeployed(b, balls, false) }},
-			{"logged", func(b *testing.B, balls int) { playDeployed(b, balls, true) }},
-		} {
-			b.Run(fmt.Sprintf("balls=%d/%s", balls, way.name), func(b *testing.B) {
-				way.play(b, balls)
+		for _, way := range []string{"bare", "deployed", "logged"} {
+			b.Run(fmt.Sprintf("balls=%d/%s", balls, way), func(b *testing.B) {
+				r := rally{way, balls, b.N, freeAddrs(2), b.TempDir()}
+				other := exec.CommandContext(b.Context(), must(os.Executable()))
+				other.Env = append(os.Environ(), farEnd+"="+string(must(json.Marshal(r))))
+				out := must(other.StdoutPipe())
+				must(0, other.Start())
+				must(bufio.NewReader(out).ReadString('\n'))
+				r.play(1, b.ResetTimer)
+				b.StopTimer()
 				b.ReportMetric(float64(b.N)/b.Elapsed().Seconds(), "messages/s")
+				_ = other.Process.Kill() // it may have ended by itself
+				_ = other.Wait()
 			})
 		}
 	}
 }
 
-// playBare is a loop at each end of one connection. It writes when it has read all that there is.
-func playBare(b *testing.B, balls int) {
-	listener := must(net.Listen("tcp", "127.0.0.1:0"))
-	defer listener.Close()
-	play := func(conn net.Conn, serves int) {
-		defer conn.Close()
-		in, out := bufio.NewReaderSize(conn, 32<<10), bufio.NewWriterSize(conn, 32<<10)
-		decoder, encoder := gob.NewDecoder(in), gob.NewEncoder(out)
-		p := deploy.Packet[ball]{From: 1, To: 2, Stamp: 1 << 60, Msg: ball{0, 1, 2}}
-		for range serves {
-			must(0, encoder.Encode(&p))
-		}
-		for range b.N/2 + 1 {
-			if in.Buffered() == 0 && out.Flush() != nil || decoder.Decode(&p) != nil {
-				return
-			}
-			p.Msg.Hits++
-			must(0, encoder.Encode(&p))
-		}
+// play is one end. The first serves the balls, and returns once it has had its share of the hits.
+func (r rally) play(self model.ID, ready func()) {
+	if r.Way == "bare" {
+		r.playBare(self, ready)
+	} else {
+		r.playDeployed(self, ready)
 	}
-	near := must(net.Dial("tcp", listener.Addr().String()))
-	go play(must(listener.Accept()), 0)
-	play(near, balls)
 }
 
-func playDeployed(b *testing.B, balls int, logged bool) {
-	ctx, stop := context.WithCancel(b.Context())
+// playBare is a loop on one connection. It writes whenever it has read all that there is.
+func (r rally) playBare(self model.ID, ready func()) {
+	var conn net.Conn
+	if self == 1 {
+		ready()
+		conn = must(net.Dial("tcp", r.Addrs[2]))
+	} else {
+		listener := must(net.Listen("tcp", r.Addrs[2]))
+		ready()
+		conn = must(listener.Accept())
+	}
+	defer conn.Close()
+	in, out := bufio.NewReaderSize(conn, 32<<10), bufio.NewWriterSize(conn, 32<<10)
+	decoder, encoder := gob.NewDecoder(in), gob.NewEncoder(out)
+	p := deploy.Packet[ball]{From: 1, To: 2, Stamp: 1 << 60, Msg: ball{0, 1, 2}}
+	for i := 0; i < r.Balls && self == 1; i++ {
+		must(0, encoder.Encode(&p))
+	}
+	for hits := 0; self == 2 || hits <= r.Hits/2; hits++ {
+		if in.Buffered() == 0 {
+			_ = out.Flush() // if that fails, so does the next read
+		}
+		if err := decoder.Decode(&p); err != nil {
+			return
+		}
+		p.Msg.Hits++
+		must(0, encoder.Encode(&p))
+	}
+}
+
+func (r rally) playDeployed(self model.ID, ready func()) {
+	ctx, stop := context.WithCancel(context.Background())
 	defer stop()
-	sys := model.System[int, ball]{
+	transport := must(Listen[ball](Config{Self: self, Addrs: r.Addrs, Logger: slog.New(slog.DiscardHandler)}))
+	defer transport.Close()
+	cfg := deploy.Config[int, ball]{Self: self, Transport: transport}
+	cfg.System = model.System[int, ball]{
 		Nodes: 2,
 		Init: func(c *model.Context[ball], _ *int) {
-			for i := 0; i < balls && c.Self() == 1; i++ {
+			for i := 0; i < r.Balls && self == 1; i++ {
 				c.Send(2, ball{0, 1, 2})
 			}
 		},
@@ -75,22 +117,16 @@ func playDeployed(b *testing.B, balls int, logged bool) {
 			*hits++
 			m.Hits++
 			c.Send(from, m)
-			if c.Self() == 1 && *hits > b.N/2 {
+			if self == 1 && *hits > r.Hits/2 {
 				stop()
 			}
 		},
 	}
-	addrs := freeAddrs(2)
-	done := make(chan error)
-	for id := range addrs {
-		cfg := deploy.Config[int, ball]{System: sys, Self: id, Transport: listen[ball](b, id, addrs, nil)}
-		if logged {
-			log := must(os.Create(filepath.Join(b.TempDir(), "log")))
-			defer log.Close()
-			cfg.Log = log
-		}
-		go func() { done <- deploy.Run(ctx, cfg) }()
+	if r.Way == "logged" {
+		log := must(os.Create(filepath.Join(r.Dir, fmt.Sprint(self))))
+		defer log.Close()
+		cfg.Log = log
 	}
-	must(0, errors.Join(<-done, <-done))
-	b.StopTimer()
+	ready()
+	must(0, deploy.Run(ctx, cfg))
 }

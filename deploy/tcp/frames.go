@@ -25,11 +25,12 @@ type encoder[M any] struct {
 	bytes.Buffer
 	gob    *gob.Encoder
 	packet deploy.Packet[M] // is kept here so that encoding does not allocate it
+	simple bool             // see [alwaysSurvives]
 	err    error
 }
 
 func newEncoder[M any]() *encoder[M] {
-	e := new(encoder[M])
+	e := &encoder[M]{simple: alwaysSurvives(reflect.TypeFor[M]())}
 	e.gob = gob.NewEncoder(&e.Buffer)
 	return e
 }
@@ -40,8 +41,10 @@ func (e *encoder[M]) encode(p deploy.Packet[M]) error {
 		return e.err
 	}
 	e.packet = p
-	if err := checkSurvives(reflect.ValueOf(&e.packet).Elem(), 0); err != nil {
-		return err
+	if !e.simple {
+		if err := checkSurvives(reflect.ValueOf(&e.packet).Elem(), 0); err != nil {
+			return err
+		}
 	}
 	start := e.Len()
 	e.Write(make([]byte, headerSize))
@@ -58,12 +61,8 @@ func (e *encoder[M]) encode(p deploy.Packet[M]) error {
 	return nil
 }
 
-// take returns the frames so far. It keeps spare, to put the next ones in.
-func (e *encoder[M]) take(spare []byte) []byte {
-	frames := e.Bytes()
-	e.Buffer = *bytes.NewBuffer(spare[:0])
-	return frames
-}
+// take returns the frames so far, which are valid until the next is added.
+func (e *encoder[M]) take() []byte { return e.Next(e.Len()) }
 
 func tooLarge(size int64) error {
 	return fmt.Errorf("a frame of %d bytes is past the limit of %d", size, MaxFrame)
@@ -106,6 +105,16 @@ func (d *decoder[M]) decode() (none deploy.Packet[M], err error) {
 		return none, errors.New("a frame does not decode: " + err.Error()) // which must not pass for the end of the stream
 	}
 	return d.packet, nil
+}
+
+// hasFrame reports whether a whole frame has arrived, so that decode would not wait.
+func (d *decoder[M]) hasFrame() bool {
+	size := d.stream.Buffered() - headerSize
+	if size < 0 {
+		return false
+	}
+	header, _ := d.stream.Peek(headerSize) // it is there
+	return binary.BigEndian.Uint32(header) <= uint32(size)
 }
 
 func (d *decoder[M]) read(size int) error {

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"crypto/tls"
-	"io"
 	"log/slog"
 	"net"
 	"sync"
@@ -27,66 +26,79 @@ type link[M any] struct {
 	*Transport[M]
 	addr   string
 	logger *slog.Logger
-	queued chan struct{} // has a value if a frame may have been queued
+	queued chan struct{} // has a value if a frame may be waiting for a connection
 
-	mu sync.Mutex
-	// queue has the frames that wait for the current connection, or for the next if there is none.
-	queue *encoder[M]
-	full  bool // it has been since it was last empty
+	mu     sync.Mutex
+	frames *encoder[M] // for the connection, or for the next if there is none
+	conn   net.Conn    // or nil. It writes to spool, and so never waits
+	spool  *spool
+	full   bool // the last packet was lost for want of room
 }
 
 func newLink[M any](t *Transport[M], peer model.ID) *link[M] {
-	return &link[M]{Transport: t, addr: t.cfg.Addrs[peer], logger: t.cfg.Logger.With("peer", peer), queued: make(chan struct{}, 1), queue: newEncoder[M]()}
+	l := &link[M]{Transport: t, addr: t.cfg.Addrs[peer], logger: t.cfg.Logger.With("peer", peer)}
+	l.queued = make(chan struct{}, 1)
+	l.frames = newEncoder[M]()
+	return l
 }
 
-func (l *link[M]) send(p deploy.Packet[M]) error {
+// add makes the frame of a packet, and reports whether it is the first that waits for flush.
+func (l *link[M]) add(p deploy.Packet[M]) (first bool, err error) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	waiting := l.queue.Len()
-	if waiting >= MaxQueue {
-		if !l.full {
-			l.logger.Warn("packets are lost, since the peer's queue is full")
-		}
-		l.full = true
-		return nil
+	waiting, wasFull := l.frames.Len(), l.full
+	l.full = waiting+l.spool.waiting() >= MaxQueue
+	if l.full && !wasFull {
+		l.logger.Warn("packets are lost, since the peer's queue is full")
 	}
-	err := l.queue.encode(p)
-	if waiting == 0 {
-		select {
-		case l.queued <- struct{}{}:
-		default:
-		}
+	if l.full {
+		return false, nil
 	}
-	return err
+	return waiting == 0, l.frames.encode(p)
 }
 
-// take returns the frames that are queued. It keeps spare, to queue the next ones in.
-func (l *link[M]) take(spare []byte) []byte {
+// flush writes the frames, or asks for a connection.
+func (l *link[M]) flush() {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	l.full = false
-	return l.queue.take(spare)
+	if l.conn != nil {
+		_, _ = l.conn.Write(l.frames.take()) // reading shows it if the connection is broken
+		return
+	}
+	select {
+	case l.queued <- struct{}{}:
+	default:
+	}
 }
 
-// restart drops the frames that are queued, since they make sense only after the earlier ones of their connection.
-func (l *link[M]) restart() {
+// attach makes a connection the link's, and writes the frames that have waited for it.
+func (l *link[M]) attach(conn net.Conn, s *spool) {
+	l.mu.Lock()
+	l.conn, l.spool = conn, s
+	l.mu.Unlock()
+	l.flush()
+}
+
+// detach undoes attach. Frames make sense only after the earlier ones of their connection, so they start afresh.
+func (l *link[M]) detach() {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	l.queue = newEncoder[M]()
+	l.conn, l.spool = nil, nil
+	l.frames = newEncoder[M]()
 }
 
 func (l *link[M]) isEmpty() bool {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	return l.queue.Len() == 0
+	return l.frames.Len() == 0
 }
 
-// await returns true once a frame is queued, or false if ctx is done first.
-func (l *link[M]) await(ctx context.Context) bool {
+// await returns true once a frame waits, or false if the transport closes first.
+func (l *link[M]) await() bool {
 	for l.isEmpty() {
 		select {
 		case <-l.queued:
-		case <-ctx.Done():
+		case <-l.closing.Done():
 			return !l.isEmpty()
 		}
 	}
@@ -95,17 +107,12 @@ func (l *link[M]) await(ctx context.Context) bool {
 
 // run makes one connection after another, until the transport closes.
 func (l *link[M]) run() {
-	for delay := time.Duration(0); l.await(l.closing); {
-		started := time.Now()
-		conn, err := l.dial()
-		if err == nil {
-			err = l.feed(conn)
-			l.restart()
-		}
+	for delay := time.Duration(0); l.await(); {
+		lasted, err := l.connect()
 		if l.closing.Err() != nil {
 			return
 		}
-		if conn != nil && time.Since(started) > lastRetry {
+		if lasted > lastRetry {
 			delay = 0
 		}
 		if delay == 0 {
@@ -119,32 +126,40 @@ func (l *link[M]) run() {
 	}
 }
 
-func (l *link[M]) dial() (net.Conn, error) {
-	dialer := &net.Dialer{Timeout: setupTime}
-	if l.cfg.TLS == nil {
-		return dialer.DialContext(l.closed, "tcp", l.addr)
+// connect makes a connection, and returns when that has broken or the transport closes.
+func (l *link[M]) connect() (lasted time.Duration, err error) {
+	ctx, cancel := context.WithTimeout(l.closed, setupTime)
+	defer cancel()
+	socket, err := new(net.Dialer).DialContext(ctx, "tcp", l.addr)
+	if err != nil {
+		return 0, err
 	}
-	return (&tls.Dialer{NetDialer: dialer, Config: l.cfg.TLS}).DialContext(l.closed, "tcp", l.addr)
+	s := &spool{TCPConn: socket.(*net.TCPConn)}
+	defer s.Close()
+	defer context.AfterFunc(l.closed, func() { _ = socket.Close() })()
+	conn, err := l.secure(ctx, s)
+	if err != nil {
+		return 0, err
+	}
+	start := time.Now()
+	l.attach(conn, s)
+	// The peer never writes, so a read ends only when it hangs up, or when that is asked for here.
+	defer context.AfterFunc(l.closing, func() { _ = socket.SetReadDeadline(start) })()
+	_, err = conn.Read(make([]byte, 1))
+	l.detach()
+	if l.closing.Err() != nil {
+		s.draining.Wait()
+	}
+	return time.Since(start), err
 }
 
-// feed writes the queue to a connection, until that breaks or the transport closes.
-func (l *link[M]) feed(conn net.Conn) error {
-	defer conn.Close()
-	defer context.AfterFunc(l.closed, func() { _ = conn.Close() })()
-	// The peer never writes, so a read ends only when it hangs up. To notice that at once saves the next packets.
-	alive, hangUp := context.WithCancelCause(l.closing)
-	defer hangUp(nil)
-	l.readers.Go(func() {
-		_, err := conn.Read(make([]byte, 1))
-		hangUp(cmp.Or(err, io.ErrUnexpectedEOF))
-		_ = conn.Close()
-	})
-	var frames []byte
-	for l.await(alive) {
-		frames = l.take(frames)
-		if _, err := conn.Write(frames); err != nil {
-			return cmp.Or(context.Cause(alive), err)
-		}
+func (l *link[M]) secure(ctx context.Context, conn net.Conn) (net.Conn, error) {
+	if l.cfg.TLS == nil {
+		return conn, nil
 	}
-	return context.Cause(alive)
+	cfg := l.cfg.TLS.Clone()
+	host, _, _ := net.SplitHostPort(l.addr) // it has just been dialled
+	cfg.ServerName = cmp.Or(cfg.ServerName, host)
+	client := tls.Client(conn, cfg)
+	return client, client.HandshakeContext(ctx)
 }

@@ -1,12 +1,14 @@
 package tcp
 
 import (
+	"cmp"
 	"context"
 	"crypto/tls"
 	"errors"
 	"fmt"
 	"io"
 	"net"
+	"sync"
 	"time"
 
 	"github.com/canvassmc/canvass/deploy"
@@ -20,74 +22,84 @@ type connection struct {
 	done   chan struct{} // is closed once it will bring no more packets
 }
 
-func (t *Transport[M]) accept() {
-	for serial := 0; t.closing.Err() == nil; serial++ {
+// maxBatch is the most packets that are delivered at once. Their answers go out together, after the last.
+const maxBatch = 128
+
+// Receive accepts connections until ctx is done or the transport is closed. It can be called only once.
+func (t *Transport[M]) Receive(ctx context.Context, deliver func([]deploy.Packet[M])) error {
+	var readers sync.WaitGroup
+	defer readers.Wait()
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	context.AfterFunc(ctx, func() { _ = t.listener.Close() })
+	for serial := 0; ; serial++ {
 		conn, err := t.listener.Accept()
-		if errors.Is(err, net.ErrClosed) {
-			return
-		}
-		if err != nil {
+		switch {
+		case err == nil:
+			readers.Go(func() { t.serve(ctx, &connection{conn, serial, make(chan struct{})}, deliver) })
+		case errors.Is(err, net.ErrClosed):
+			return cmp.Or(ctx.Err(), err)
+		default:
 			t.cfg.Logger.Warn("a connection could not be accepted", "error", err)
 			time.Sleep(lastRetry) // the process may be out of descriptors
-			continue
 		}
-		t.readers.Go(func() { t.serve(&connection{conn, serial, make(chan struct{})}) })
 	}
 }
 
-func (t *Transport[M]) serve(c *connection) {
+func (t *Transport[M]) serve(ctx context.Context, c *connection, deliver func([]deploy.Packet[M])) {
 	defer close(c.done)
 	defer c.Close()
-	defer context.AfterFunc(t.closed, func() { _ = c.Close() })()
-	err := t.read(c)
+	defer context.AfterFunc(ctx, func() { _ = c.Close() })()
+	err := t.read(c, deliver)
 	if !errors.Is(err, io.EOF) && !errors.Is(err, net.ErrClosed) {
 		t.cfg.Logger.Warn("a connection is dropped", "from", c.RemoteAddr(), "error", err)
 	}
 }
 
-// read passes on the packets of a connection, and returns why there are no more.
-func (t *Transport[M]) read(c *connection) error {
+// read delivers the packets of a connection, and returns why there are no more.
+func (t *Transport[M]) read(c *connection, deliver func([]deploy.Packet[M])) error {
 	stream := c.Conn
 	if t.cfg.TLS != nil {
 		stream = tls.Server(stream, t.cfg.TLS)
 	}
-	if err := c.SetDeadline(time.Now().Add(setupTime)); err != nil {
-		return err
-	}
 	frames := newDecoder[M](stream)
-	var peer model.ID
-	for {
-		p, err := frames.decode()
-		switch {
-		case err != nil:
-		case p.To != t.cfg.Self || t.links[p.From] == nil || peer != 0 && p.From != peer:
-			err = fmt.Errorf("it has brought a packet from node %d to node %d", p.From, p.To)
-		case peer == 0:
-			peer = p.From
-			err = errors.Join(c.SetDeadline(time.Time{}), t.supersede(peer, c))
+	p, err := t.greet(c, frames)
+	peer := p.From
+	var batch []deploy.Packet[M]
+	for err == nil {
+		batch = append(batch, p)
+		if len(batch) == maxBatch || !frames.hasFrame() {
+			deliver(batch)
+			batch = batch[:0]
 		}
-		if err != nil {
-			return err
-		}
-		if !t.pass(p) {
-			return net.ErrClosed
+		p, err = frames.decode()
+		if err == nil && (p.From != peer || p.To != t.cfg.Self) {
+			err = misdirected(p)
 		}
 	}
+	if len(batch) > 0 {
+		deliver(batch)
+	}
+	return err
 }
 
-// pass waits until the node has room for a packet, and reports false if the transport closes first.
-func (t *Transport[M]) pass(p deploy.Packet[M]) bool {
-	select {
-	case t.packets <- p: // this is much quicker than a select of two channels
-		return true
-	default:
+// greet returns the first packet of a connection, which says whose that is.
+func (t *Transport[M]) greet(c *connection, frames *decoder[M]) (p deploy.Packet[M], err error) {
+	if err := c.SetDeadline(time.Now().Add(setupTime)); err != nil {
+		return p, err
 	}
-	select {
-	case t.packets <- p:
-		return true
-	case <-t.closed.Done():
-		return false
+	p, err = frames.decode()
+	switch {
+	case err != nil:
+		return p, err
+	case t.links[p.From] == nil || p.To != t.cfg.Self:
+		return p, misdirected(p)
 	}
+	return p, errors.Join(c.SetDeadline(time.Time{}), t.supersede(p.From, c))
+}
+
+func misdirected[M any](p deploy.Packet[M]) error {
+	return fmt.Errorf("it has brought a packet from node %d to node %d", p.From, p.To)
 }
 
 // supersede makes a connection the only one from a peer, unless that has made a later one. So

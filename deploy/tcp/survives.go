@@ -63,6 +63,23 @@ func checkField(owner reflect.Value, i, depth int) error {
 	return fmt.Errorf("package gob would drop the field %s of %v, which %s: give the type a GobEncode method", field.Name, owner.Type(), problem)
 }
 
+// alwaysSurvives reports whether a type is so simple that no value of it needs checking.
+func alwaysSurvives(t reflect.Type) bool {
+	switch t.Kind() {
+	case reflect.Slice, reflect.Array:
+		return isScalar(t.Elem().Kind())
+	case reflect.Struct:
+		for field := range t.Fields() {
+			if !field.IsExported() || !alwaysSurvives(field.Type) {
+				return false
+			}
+		}
+		return true
+	default:
+		return isScalar(t.Kind())
+	}
+}
+
 func isScalar(k reflect.Kind) bool { return k <= reflect.Complex128 || k == reflect.String }
 
 // isLeftOut reports whether gob sends nothing for a field that holds, or points to, a value.

@@ -12,6 +12,7 @@ import (
 	"cmp"
 	"context"
 	"crypto/tls"
+	"errors"
 	"fmt"
 	"log/slog"
 	"maps"
@@ -58,15 +59,14 @@ type Transport[M any] struct {
 	cfg      Config
 	listener net.Listener
 	links    map[model.ID]*link[M] // to each peer
-	packets  chan deploy.Packet[M]
 
 	mu       sync.Mutex
 	incoming map[model.ID]*connection // the latest from each peer
 
-	// Once closing is done, links send what they have left. Once closed is, all connections end.
+	// Once closing is done, links send what they have left. Once closed is, they give up.
 	closing, closed   context.Context
 	beginClose, abort context.CancelFunc
-	senders, readers  sync.WaitGroup
+	senders           sync.WaitGroup
 }
 
 // Listen returns the transport of a node. It connects to a peer when it has a packet for it, and
@@ -86,7 +86,6 @@ func Listen[M any](cfg Config) (*Transport[M], error) {
 		cfg:      cfg,
 		listener: listener,
 		links:    map[model.ID]*link[M]{},
-		packets:  make(chan deploy.Packet[M], 256),
 		incoming: map[model.ID]*connection{},
 	}
 	t.closed, t.abort = context.WithCancel(context.Background())
@@ -97,7 +96,6 @@ func Listen[M any](cfg Config) (*Transport[M], error) {
 			t.senders.Go(t.links[peer].run)
 		}
 	}
-	t.readers.Go(t.accept)
 	return t, nil
 }
 
@@ -123,32 +121,40 @@ func (cfg Config) permitted() (map[model.ID]string, error) {
 	return addrs, nil
 }
 
-// Send queues a packet, or loses it if its peer's queue is full. It fails if the peer has no
-// address, or if the packet is too large or cannot be encoded.
-func (t *Transport[M]) Send(p deploy.Packet[M]) error {
-	l := t.links[p.To]
-	switch {
-	case t.closing.Err() != nil:
+// Send loses a packet if its peer's queue is full. It fails if the peer has no address, or if the packet
+// is too large or cannot be encoded.
+func (t *Transport[M]) Send(packets []deploy.Packet[M]) (err error) {
+	if t.closing.Err() != nil {
 		return net.ErrClosed
-	case l == nil:
-		return fmt.Errorf("node %d has no address", p.To)
 	}
-	return l.send(p)
+	// Each link is written to once, after all its frames have been made.
+	used := make([]*link[M], 0, 8)
+	for i := 0; i < len(packets) && err == nil; i++ {
+		l := t.links[packets[i].To]
+		if l == nil {
+			err = fmt.Errorf("node %d has no address", packets[i].To)
+			break
+		}
+		var first bool
+		first, err = l.add(packets[i])
+		if first {
+			used = append(used, l)
+		}
+	}
+	for _, l := range used {
+		l.flush()
+	}
+	return err
 }
-
-// Packets returns the channel on which packets arrive. Close closes it.
-func (t *Transport[M]) Packets() <-chan deploy.Packet[M] { return t.packets }
 
 // Close gives the packets that are queued a second to go out, and ends all connections.
 func (t *Transport[M]) Close() error {
 	t.beginClose()
-	err := t.listener.Close()
+	defer t.abort()
 	defer time.AfterFunc(lingerTime, t.abort).Stop()
 	t.senders.Wait()
-	t.abort()
-	t.readers.Wait()
-	if err == nil { // so this is the first call
-		close(t.packets)
+	if err := t.listener.Close(); !errors.Is(err, net.ErrClosed) {
+		return err
 	}
-	return err
+	return nil
 }

@@ -14,6 +14,7 @@ import (
 	"net/netip"
 	"os"
 	"reflect"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -43,25 +44,37 @@ func freeAddrs(nodes int) map[model.ID]string {
 	return addrs
 }
 
-func listen[M any](t testing.TB, self model.ID, addrs map[model.ID]string, security *tls.Config) *Transport[M] {
-	transport := must(Listen[M](Config{Self: self, Addrs: addrs, TLS: security, Logger: slog.New(slog.DiscardHandler)}))
-	t.Cleanup(func() { _ = transport.Close() })
-	return transport
+// An end is a transport with the messages that it has received.
+type end[M any] struct {
+	*Transport[M]
+	arrived chan M
 }
 
-func send[M any](from *Transport[M], to model.ID, m M) {
-	must(0, from.Send(deploy.Packet[M]{From: from.cfg.Self, To: to, Msg: m}))
+func listen[M any](t *testing.T, self model.ID, addrs map[model.ID]string, security *tls.Config) end[M] {
+	e := end[M]{must(Listen[M](Config{Self: self, Addrs: addrs, TLS: security, Logger: slog.New(slog.DiscardHandler)})), make(chan M, 1<<16)}
+	t.Cleanup(func() { _ = e.Close() })
+	go func() {
+		_ = e.Receive(t.Context(), func(packets []deploy.Packet[M]) {
+			for _, p := range packets {
+				e.arrived <- p.Msg
+			}
+		})
+	}()
+	return e
 }
 
-func receive[M any](t *testing.T, at *Transport[M]) M {
+func send[M any](from end[M], to model.ID, m M) {
+	must(0, from.Send([]deploy.Packet[M]{{From: from.cfg.Self, To: to, Msg: m}}))
+}
+
+func receive[M any](t *testing.T, at end[M]) (m M) {
 	t.Helper()
 	select {
-	case p := <-at.Packets():
-		return p.Msg
+	case m = <-at.arrived:
 	case <-time.After(patience):
 		t.Fatal("nothing arrives")
-		panic("unreachable")
 	}
+	return m
 }
 
 // frames returns those of some messages from node 1 to node 2, on a new connection.
@@ -70,7 +83,7 @@ func frames(messages ...int) []byte {
 	for _, m := range messages {
 		must(0, e.encode(deploy.Packet[int]{From: 1, To: 2, Msg: m}))
 	}
-	return e.take(nil)
+	return e.take()
 }
 
 func wantHangUp(t *testing.T, conn net.Conn) {
@@ -99,7 +112,7 @@ func TestItReconnectsAndNeverGoesBack(t *testing.T) {
 	addrs := freeAddrs(2)
 	a := listen[int](t, 1, addrs, nil)
 	go func() {
-		for i := 1; a.Send(deploy.Packet[int]{From: 1, To: 2, Msg: i}) == nil; i++ {
+		for i := 1; a.Send([]deploy.Packet[int]{{From: 1, To: 2, Msg: i}}) == nil; i++ {
 			time.Sleep(100 * time.Microsecond)
 		}
 	}()
@@ -134,7 +147,7 @@ func TestANewConnectionEndsTheOld(t *testing.T) {
 	must(conns[0].Write(frames(0)))
 	wantHangUp(t, conns[0])
 	wantHangUp(t, conns[1])
-	if len(b.Packets()) > 0 {
+	if len(b.arrived) > 0 {
 		t.Error("a packet of an old connection arrives")
 	}
 }
@@ -151,8 +164,8 @@ func TestABadFrameDropsOnlyItsConnection(t *testing.T) {
 		{0, 0, 0, 0},
 		{0, 0, 0, 3, 1, 2, 3},
 		{0, 0, 0, 5, 0xfc, 0x3f, 0xff, 0xff, 0xff}, // in which gob is told of a gigabyte
-		stranger.take(nil),
-		ofAnotherType.take(nil),
+		stranger.take(),
+		ofAnotherType.take(),
 	} {
 		conn := must(net.Dial("tcp", addrs[2]))
 		must(conn.Write(bad))
@@ -176,7 +189,7 @@ func TestASlowPeerFillsABoundedQueue(t *testing.T) {
 	}
 	l := a.links[2]
 	l.mu.Lock()
-	waiting := l.queue.Len()
+	waiting := l.frames.Len() + l.spool.waiting()
 	l.mu.Unlock()
 	if waiting > MaxQueue+MaxFrame {
 		t.Errorf("%d bytes wait", waiting)
@@ -187,12 +200,35 @@ func TestASlowPeerFillsABoundedQueue(t *testing.T) {
 	}
 }
 
+func TestWhatASocketHasNoRoomForFollowsInOrder(t *testing.T) {
+	for _, security := range []*tls.Config{nil, newSecret()} {
+		addrs := freeAddrs(2)
+		a := listen[[]int](t, 1, addrs, security)
+		b := listen[[]int](t, 2, addrs, security)
+		send(a, 2, nil)
+		receive(t, b)
+		a.links[2].mu.Lock()
+		must(0, a.links[2].spool.SetWriteBuffer(64<<10))
+		a.links[2].mu.Unlock()
+		var burst []deploy.Packet[[]int]
+		for i := range 100 {
+			burst = append(burst, deploy.Packet[[]int]{From: 1, To: 2, Msg: slices.Repeat([]int{i}, 10_000)})
+		}
+		must(0, errors.Join(a.Send(burst[:90]), a.Send(burst[90:])))
+		for _, p := range burst {
+			if got := receive(t, b); !slices.Equal(got, p.Msg) {
+				t.Fatalf("%d arrives in place of %d", got[0], p.Msg[0])
+			}
+		}
+	}
+}
+
 func TestCloseSendsWhatIsQueued(t *testing.T) {
 	addrs := freeAddrs(2)
 	a, b := listen[int](t, 1, addrs, nil), listen[int](t, 2, addrs, nil)
 	send(a, 2, 7)
 	must(0, a.Close())
-	if _, open := <-a.Packets(); open || receive(t, b) != 7 {
+	if err := a.Send(nil); err == nil || receive(t, b) != 7 {
 		t.Error("it has not closed in order")
 	}
 }

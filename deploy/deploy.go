@@ -25,7 +25,7 @@ type Config[N, M any] struct {
 	Auto []string
 	// Triggers asks for actions by name. They are taken in order, each as soon as its guard holds.
 	Triggers <-chan string
-	// Stepped is called after each step, with the events that it has recorded.
+	// Stepped is called after each step, with the events that it has recorded. It must not wait to send a trigger.
 	Stepped func(n N, records []any)
 
 	// Save is called after each step that changes the node, before anything that the step sends goes out.

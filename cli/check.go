@@ -48,8 +48,7 @@ func (a *app) check(m instance, f *searchFlags, keepGoing bool) error {
 	}
 	saving := f.Checkpoint
 	f.Checkpoint = ""
-	r.Findings, err = decideRest(w, m, f.Options, r)
-	if err != nil {
+	if err := decideRest(w, m, f.Options, r); err != nil {
 		return err
 	}
 	if f.json {
@@ -84,23 +83,24 @@ func undecided(findings []explore.Finding) (names []string) {
 	return names
 }
 
-// decideRest searches again, for the properties that a violation left undecided.
-func decideRest(w *watch, m instance, opts explore.Options, r *explore.Result) ([]explore.Finding, error) {
-	findings := slices.Clone(r.Findings)
-	for r.Verdict == explore.Violated && r.Property != explore.Panic && len(undecided(findings)) > 0 {
-		next, err := w.check(m, opts, undecided(findings))
+// decideRest searches again for the properties that a violation has left undecided, and updates its findings.
+func decideRest(w *watch, m instance, opts explore.Options, r *explore.Result) (err error) {
+	for last := r; last.Verdict == explore.Violated && last.Property != explore.Panic && len(undecided(r.Findings)) > 0; {
+		last, err = w.check(m, opts, undecided(r.Findings))
 		if err != nil {
-			return nil, err
+			return err
 		}
-		for _, f := range next.Findings {
-			i := slices.IndexFunc(findings, func(old explore.Finding) bool { return old.Property == f.Property })
+		for _, f := range last.Findings {
+			i := slices.IndexFunc(r.Findings, func(old explore.Finding) bool { return old.Property == f.Property })
+			if last.Property == explore.Panic && needsMoreSearch(f) {
+				f.Reason = "a handler panics further on: --only " + value.Printable(f.Property) + " shows that run"
+			}
 			if !needsMoreSearch(f) {
-				findings[i] = f
+				r.Findings[i] = f
 			}
 		}
-		r = next
 	}
-	return findings, nil
+	return nil
 }
 
 func (a *app) printOutcome(system string, r *explore.Result) {

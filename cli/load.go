@@ -16,7 +16,7 @@ func (a *app) load(path string) (*trace.Trace, instance, []string, error) {
 	if err != nil {
 		return nil, nil, nil, err
 	}
-	m, err := a.systemOf(t)
+	m, err := a.systemOf(t, settings{})
 	if err != nil {
 		return nil, nil, nil, fmt.Errorf("%s: %w", path, err)
 	}
@@ -29,7 +29,8 @@ func (a *app) load(path string) (*trace.Trace, instance, []string, error) {
 	return t, m, names, nil
 }
 
-func (a *app) systemOf(t *trace.Trace) (instance, error) {
+// systemOf returns the system of a trace, but with any network and faults that some flags have set.
+func (a *app) systemOf(t *trace.Trace, flags settings) (instance, error) {
 	name, given, err := parseLine(t.Protocol)
 	if err != nil {
 		return nil, err
@@ -41,8 +42,17 @@ func (a *app) systemOf(t *trace.Trace) (instance, error) {
 	net := &t.Network
 	s := settings{
 		given: given, graph: new(graphs.Format(t.Graph, t.Nodes)),
-		unordered: &net.Unordered, lossy: &net.Lossy, fairLoss: &net.FairLoss, duplicating: &net.Duplicating, resetting: &net.Resetting,
-		crashes: &t.Crashes, losses: &t.Losses, partitions: &t.Partitions, heals: &t.Heals, faulty: &t.Faulty,
+
+		unordered:   cmp.Or(flags.unordered, &net.Unordered),
+		lossy:       cmp.Or(flags.lossy, &net.Lossy),
+		fairLoss:    cmp.Or(flags.fairLoss, &net.FairLoss),
+		duplicating: cmp.Or(flags.duplicating, &net.Duplicating),
+		resetting:   cmp.Or(flags.resetting, &net.Resetting),
+		crashes:     cmp.Or(flags.crashes, &t.Crashes),
+		losses:      cmp.Or(flags.losses, &t.Losses),
+		partitions:  cmp.Or(flags.partitions, &t.Partitions),
+		heals:       cmp.Or(flags.heals, &t.Heals),
+		faulty:      cmp.Or(flags.faulty, &t.Faulty),
 	}
 	m, err := p.sized(s, t.Nodes)
 	if err != nil {
@@ -94,7 +104,7 @@ func (p Protocol) withNodes(s settings, nodes int) (instance, error) {
 	if firstErr != nil {
 		return nil, firstErr
 	}
-	return nil, fmt.Errorf("the trace has %d nodes, and %s has that many at no size from 1 to %d: give n in the protocol line", nodes, p.name, nodes)
+	return nil, fmt.Errorf("%s has %d nodes at no size from 1 to %d: give its size by -n, or as n in a trace's protocol line", p.name, nodes, nodes)
 }
 
 // trySize builds the protocol at a size that nobody has asked for, and at which it

@@ -1,6 +1,8 @@
 package cli
 
 import (
+	"errors"
+
 	"github.com/spf13/cobra"
 
 	"github.com/canvassmc/canvass/internal/files"
@@ -10,18 +12,22 @@ import (
 
 func (a *app) mergeCommand() *cobra.Command {
 	var output string
+	var faults settings
 	cmd := &cobra.Command{
 		Use: "merge LOG...", Short: "Make a trace of the logs of a real run", Args: cobra.MinimumNArgs(1),
-		Long: "Make a trace of the logs of a real run, for replay and view.\n\nExit status: 0 if the model allows the run, " +
-			"1 if the run deviates from it, 2 if a log cannot be read.",
-		Example: "  " + a.name + " merge run/*.log -o run.trace",
-		RunE:    func(_ *cobra.Command, logs []string) error { return a.merge(logs, output) },
+		Long: "Make a trace of the logs of a real run, for replay and view. The model has the network and the faults that the " +
+			"nodes were run with, unless flags change those.\n\nExit status: 0 if the model allows the run, " +
+			"1 if the run deviates from it, 2 if a log cannot be read, 3 if the trace has only a part of the run.",
+		Example: "  " + a.name + " merge run/*.log --crashes 2 -o run.trace",
+		RunE:    func(_ *cobra.Command, logs []string) error { return a.merge(logs, faults, output) },
 	}
+	cmd.Flags().SortFlags = false
 	cmd.Flags().StringVarP(&output, "output", "o", "run.trace", "the `FILE` to write")
+	faults.addFaultFlags(cmd.Flags())
 	return cmd
 }
 
-func (a *app) merge(logs []string, output string) error {
+func (a *app) merge(logs []string, faults settings, output string) error {
 	to, err := files.Locate(output)
 	if err != nil {
 		return err
@@ -30,19 +36,19 @@ func (a *app) merge(logs []string, output string) error {
 	if err != nil {
 		return err
 	}
-	m, err := a.systemOf(run.System)
+	if run.System.Protocol == "" && len(a.protocols) > 1 {
+		return errors.New("the logs name no protocol: run the nodes with System.Name set, or call explore.Merge")
+	}
+	m, err := a.systemOf(run.System, faults)
 	if err != nil {
 		return err
 	}
-	t, warnings, deviation := merge.Merge(m.erased(), run)
+	t, failure := merge.Merge(m.erased(), run)
 	if t == nil {
-		return deviation
+		return failure
 	}
-	for _, warning := range warnings {
-		a.warn("warning: %s", warning)
-	}
-	if deviation != nil {
-		a.warn("%v", deviation)
+	if failure != nil {
+		a.warn("%v", failure)
 	}
 	if err := t.Save(output); err != nil {
 		return err
@@ -50,8 +56,11 @@ func (a *app) merge(logs []string, output string) error {
 	if !to.IsStream() {
 		a.say("wrote %s, with %s", output, counted(len(t.Steps), "step"))
 	}
-	if deviation != nil {
+	switch {
+	case errors.Is(failure, merge.ErrDeviation):
 		return exitViolated
+	case failure != nil:
+		return exitIncomplete
 	}
 	return nil
 }

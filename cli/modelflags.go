@@ -53,14 +53,19 @@ func (a *app) modelCommand(use, short, example string, run func(m instance) erro
 // addFlags adds the flags that every protocol takes.
 func (s *settings) addFlags(flags *pflag.FlagSet) {
 	flags.FuncP("nodes", "n", "the size, as `N` nodes unless the protocol counts otherwise", s.setter(sizeName))
+	flags.Func("graph", "the links, as a `GRAPH`: complete, ring, one-way-ring, line, star, grid:3x4, 1-2,2>3, or all", func(text string) error {
+		s.graph = &text
+		return nil
+	})
+	s.addFaultFlags(flags)
+}
+
+// addFaultFlags adds those of them that say what links and faults may do.
+func (s *settings) addFaultFlags(flags *pflag.FlagSet) {
 	flags.Func("network", "the `ORDER` of each link: fifo or unordered", func(text string) error {
 		name, err := oneOf("network", text, []string{"fifo", "unordered"})
 		s.unordered = new(name == "unordered")
 		return err
-	})
-	flags.Func("graph", "the links, as a `GRAPH`: complete, ring, one-way-ring, line, star, grid:3x4, 1-2,2>3, or all", func(text string) error {
-		s.graph = &text
-		return nil
 	})
 	toggle(flags, &s.lossy, "lossy", "links may lose messages")
 	toggle(flags, &s.fairLoss, "fair-loss", "links may lose messages, but not every copy of one that is sent for ever")

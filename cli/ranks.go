@@ -34,7 +34,7 @@ func (a *app) runAsRank(job mpi.Job, args []string) exit {
 	if err == nil {
 		err = a.execute(args)
 	}
-	// An error that every rank has is for the leader to report. If that goes on, it has none.
+	// The leader reports an error that all ranks share. If it sends an order instead, the error is this rank's alone.
 	if a.team.IsWanted() {
 		a.warn("%s: rank %d cannot take part: %v", a.name, job.Rank(), err)
 		return exitBadInput

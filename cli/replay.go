@@ -47,14 +47,15 @@ func (a *app) replay(paths []string, update, asJSON bool) error {
 		run, err := a.replayFile(file, update)
 		results = append(results, newReplayed(file, run, err))
 		switch {
-		case err != nil:
+		case asJSON:
+		case oneNamedFile && (err == nil || errors.Is(err, explore.ErrOutcome)):
+			a.say("%s", run)
+		case err == nil:
+			a.say("ok   %s: %s", value.Printable(file), run.Headline())
+		}
+		if err != nil {
 			failures = append(failures, err)
 			a.warn("FAIL %v", err)
-		case asJSON:
-		case oneNamedFile:
-			a.say("%s", run)
-		default:
-			a.say("ok   %s: %s", value.Printable(file), run.Headline())
 		}
 	}
 	code := exit(0)

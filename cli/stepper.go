@@ -105,6 +105,9 @@ func (s *stepper) nodes() {
 // nodeAfter returns the last change to each field of a node, and whether the run
 // leaves the node down.
 func nodeAfter(run *trace.Run, id model.ID) (fields []trace.Change, down bool) {
+	if int(id) > len(run.Starts) {
+		return nil, false // an Init has panicked
+	}
 	fields = slices.Clone(run.Starts[id-1].Changes)
 	for i, frame := range run.Frames {
 		if run.Steps[i].Node != id {

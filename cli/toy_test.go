@@ -45,6 +45,7 @@ func toyMain() {
 		cli.Define("two words", "a name with a space", func(*cli.Options) (toyModel, error) { return dinner(1, "no options") }),
 		cli.Define("faulty", "makes the mistake that $MISTAKE names", faulty),
 		cli.Define("climb", "a counter that its bound cuts short", climb),
+		cli.Define("fall", "a counter that panics at some height", fall),
 	)
 }
 
@@ -107,6 +108,24 @@ func climb(*cli.Options) (cli.Model[climber, int], error) {
 		Properties: list{properties.Eventually("top", atTop), properties.EventuallyAlways("stays", atTop)},
 		Extra:      list{properties.Always("on the ground", low)},
 	}, nil
+}
+
+func fall(o *cli.Options) (cli.Model[climber, int], error) {
+	m, err := climb(o)
+	height := o.Int("height", 2, "where it panics")
+	slip := func(_ *model.Context[int], c *climber) {
+		if c.Height == height {
+			panic("it slips")
+		}
+	}
+	m.System.Init = slip
+	m.System.Actions[0].Do = func(ctx *model.Context[int], c *climber) {
+		slip(ctx, c)
+		c.Height++
+	}
+	m.Properties = append(m.Properties, m.Extra...)
+	m.Extra = nil
+	return m, err
 }
 
 func faulty(o *cli.Options) (toyModel, error) {

@@ -14,14 +14,14 @@ import (
 )
 
 // A Config says which node to run, and connects it with the world. Only its first three fields are required.
-// Its functions are called one at a time, and the node waits for them. They may only read it, until they return.
+// Its functions are called one at a time, and the node waits for them. They must not change the node, or keep it.
 type Config[N, M any] struct {
 	System    model.System[N, M]
 	Self      model.ID
 	Transport Transport[M]
 
-	// Auto names the actions that are taken whenever their guards hold, as the Fair ones always are. One
-	// that leaves the node as it was is taken again once that changes, or after 100 ms.
+	// Auto names the actions that are taken whenever their guards hold, as the Fair ones always are. If one
+	// leaves the node as it was, it is taken again after 100 ms, or sooner if the node changes.
 	Auto []string
 	// Triggers asks for actions by name. They are taken in order, each as soon as its guard holds.
 	Triggers <-chan string
@@ -57,7 +57,7 @@ type Packet[M any] struct {
 // System.Network allows.
 type Transport[M any] interface {
 	// Send starts some packets on their way. It must not wait for their receivers, keep the slice, or
-	// change a message. An error stops the node, so the loss of a packet is none.
+	// change a message. An error stops the node, so return none for a packet that is lost.
 	Send(packets []Packet[M]) error
 	// Receive passes on the packets that arrive, until ctx is done. It may call deliver on any number of
 	// goroutines. That returns once the node has taken the packets in, and does not keep the slice.

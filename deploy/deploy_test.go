@@ -242,7 +242,7 @@ func TestAPanicStopsTheNodeAndEndsTheTrace(t *testing.T) {
 	inBubble(t, sys, func(t *testing.T, r *stringRig) {
 		r.startAll()
 		wantError(t, r.stop(2), "deploy_test.go")
-		merged, _, err := r.merge()
+		merged, err := r.merge()
 		run, _ := explore.Replay(sys, must(merged, err))
 		if run.Summary() != "panic is violated after 1 step: node 2 panicked: no room" {
 			t.Error(run)

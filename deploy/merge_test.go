@@ -19,6 +19,7 @@ import (
 	"github.com/canvassmc/canvass/model/election"
 	"github.com/canvassmc/canvass/properties"
 	"github.com/canvassmc/canvass/properties/claims"
+	"github.com/canvassmc/canvass/trace"
 )
 
 // This file holds real runs against their models.
@@ -61,7 +62,7 @@ func TestWhatTheLinksDidIsHeldAgainstTheNetwork(t *testing.T) {
 		inBubble(t, sys, func(t *testing.T, r *stringRig) {
 			r.tamper = inOrder(c.delivered)
 			r.startAll()
-			merged, _, err := r.merge()
+			merged, err := r.merge()
 			if got := strings.NewReplacer("2 gets ", "", " from 1", "").Replace(phrases(merged.Steps)); got != c.steps {
 				t.Errorf("%s on %v: %s", c.delivered, c.network, got)
 			}
@@ -92,14 +93,14 @@ func TestOtherDeviationsAreFound(t *testing.T) {
 			r.tamper = func(p packet) []packet { return []packet{{From: p.From, To: p.To, Stamp: p.Stamp, Msg: "z"}} }
 			r.startAll()
 		},
-		`step 1, "2 gets a from 1": it did something else`: func(r *stringRig) {
+		`step 1, "2 gets a from 1": the node behaved differently`: func(r *stringRig) {
 			r.startAll(func(cfg *config) { cfg.System.Receive = func(*call, *tape, model.ID, string) {} })
 		},
-		"when node 1 starts: it did something else": func(r *stringRig) {
+		`step 1, "1 starts": the node behaved differently`: func(r *stringRig) {
 			r.startAll(func(cfg *config) { cfg.System.Init = nil })
 		},
 		`step 2, "2 crashes": it is started again later, but the model allows 0 crashes`: func(r *stringRig) { restart(r) },
-		`step 3, "2 recovers": it came back in another state`: func(r *stringRig) {
+		`step 3, "2 recovers": the node's state differs`: func(r *stringRig) {
 			r.sys.Crashes = 1
 			restart(r, func(cfg *config) { cfg.Before.Node = "" })
 		},
@@ -115,12 +116,21 @@ func TestOtherDeviationsAreFound(t *testing.T) {
 			time.Sleep(time.Second)
 			r.start(2)
 		},
+		`step 1, "2 gets a from 1": it overtakes a`: func(r *stringRig) {
+			r.sys = dictation("a", "a", "a", "a")
+			r.tamper = inOrder("ba")
+			r.startAll()
+		},
 		"node 2 starts twice": func(r *stringRig) { restart(r, func(cfg *config) { cfg.Before = nil }) },
 	} {
 		inBubble(t, dictation("a"), func(t *testing.T, r *stringRig) {
 			run(r)
-			_, _, err := r.merge()
+			merged, err := r.merge()
 			wantError(t, err, want)
+			if errors.Is(err, explore.ErrDeviation) {
+				_, err = explore.Replay(r.sys, must(trace.Parse("merged", merged.Bytes())))
+				wantError(t, err, fmt.Sprint("at step ", len(merged.Steps)))
+			}
 		})
 	}
 }
@@ -136,7 +146,7 @@ func TestCausesComeFirstWhateverTheTimes(t *testing.T) {
 		r.stopAll()
 		log := string(must(os.ReadFile(r.log(2))))
 		must(0, os.WriteFile(r.log(2), []byte(strings.ReplaceAll(log, `"time":9`, `"time":8`)), 0o666))
-		merged, _, err := r.merge()
+		merged, err := r.merge()
 		if got := phrases(must(merged, err).Steps); !strings.Contains(got, "1 does ask; 2 gets c") {
 			t.Error(got)
 		}
@@ -150,11 +160,11 @@ func TestALogIsReadUpToItsLastWholeLine(t *testing.T) {
 		log := string(must(os.ReadFile(r.log(2))))
 		for size := range len(log) {
 			must(0, os.WriteFile(r.log(2), []byte(log[:size]), 0o666))
-			merged, warnings, err := r.merge()
+			merged, err := r.merge()
 			// Each step after the header and the start brings one of node 1 with it.
 			want := 2 * max(strings.Count(log[:size+1], "}\n")-2, 0)
-			if err != nil || len(merged.Steps) != want || len(warnings) > 0 != (want < whole) {
-				t.Fatalf("%q gives %v, %q, %v", log[:size], merged, warnings, err)
+			if merged == nil || len(merged.Steps) != want || errors.Is(err, explore.ErrPartial) != (want < whole) {
+				t.Fatalf("%q gives %v, %v", log[:size], merged, err)
 			}
 			must(explore.Replay(r.sys, merged))
 		}
@@ -183,7 +193,7 @@ func TestLogsAsTheyAreFound(t *testing.T) {
 			{log + log, "node 2 are given twice"},
 		} {
 			must(0, os.WriteFile(r.log(2), []byte(c.log), 0o666))
-			merged, _, err := r.merge()
+			merged, err := r.merge()
 			if c.problem != "" {
 				wantError(t, err, c.problem)
 			} else if err != nil || phrases(merged.Steps) != want {
@@ -216,11 +226,11 @@ func TestTimersAreHeldAgainstTheClocks(t *testing.T) {
 			time.Sleep(3 * time.Second)
 			r.start(1)
 			time.Sleep(3 * time.Second)
-			merged, warnings, err := r.merge()
+			merged, err := r.merge()
 			if hears {
-				wantError(t, err, `step 1, "2 fires alarm": by the model's Clocks`)
-			} else if got := phrases(merged.Steps); !strings.HasPrefix(got, "1 fires alarm") || err != nil || warnings != nil {
-				t.Error(got, warnings, err)
+				wantError(t, err, `step 1, "2 fires alarm": by the model's Clocks, node 1 must first fire alarm`)
+			} else if got := phrases(merged.Steps); !strings.HasPrefix(got, "1 fires alarm") || err != nil {
+				t.Error(got, err)
 			}
 		})
 	}
@@ -231,9 +241,9 @@ func TestTimersAreHeldAgainstTheClocks(t *testing.T) {
 			r.startAll()
 			must(0, r.stop(1))
 			time.Sleep(3 * time.Second)
-			merged, warnings, err := r.merge()
-			if got := phrases(must(merged, err).Steps); got != want || len(warnings) != 1-crashes {
-				t.Error(got, warnings)
+			merged, err := r.merge()
+			if got := phrases(merged.Steps); got != want || errors.Is(err, explore.ErrPartial) != (crashes == 0) {
+				t.Error(got, err)
 			}
 		})
 	}
@@ -249,7 +259,7 @@ func TestAMessageOfBoundedDelayIsLostInTime(t *testing.T) {
 			r.startAll()
 			time.Sleep(3 * time.Second)
 			if !lossy {
-				_, _, err := r.merge()
+				_, err := r.merge()
 				wantError(t, err, `step 2, "2 fires alarm"`)
 			} else if got := phrases(r.replay().Steps); got != "1 fires alarm; 2 misses wake from 1; 2 fires alarm" {
 				t.Error(got)
@@ -275,7 +285,7 @@ func TestStartsThatPickComeFirst(t *testing.T) {
 func TestAPropertyIsJudgedOnTheRealRun(t *testing.T) {
 	inBubble(t, dictation("a", "b"), func(t *testing.T, r *stringRig) {
 		r.startAll()
-		merged, _, err := r.merge()
+		merged, err := r.merge()
 		run, err := explore.Replay(r.sys, must(merged, err), properties.Always("short", func(s model.State[tape, string]) error {
 			if len(s.Node(2)) > 1 {
 				return errors.New("it is long")

@@ -141,7 +141,7 @@ func (r *rig[N, M]) stopAll() {
 }
 
 // merge stops the nodes, and merges their logs.
-func (r *rig[N, M]) merge() (*trace.Trace, []string, error) {
+func (r *rig[N, M]) merge() (*trace.Trace, error) {
 	r.stopAll()
 	logs, _ := filepath.Glob(filepath.Join(r.dir, "*.log"))
 	return explore.Merge(r.sys, logs...)
@@ -150,9 +150,9 @@ func (r *rig[N, M]) merge() (*trace.Trace, []string, error) {
 // replay returns the run, which must be one of the model, and keep some properties.
 func (r *rig[N, M]) replay(props ...properties.Property[N, M]) *trace.Run {
 	r.t.Helper()
-	merged, warnings, err := r.merge()
-	if err != nil || warnings != nil {
-		r.t.Fatal(err, warnings)
+	merged, err := r.merge()
+	if err != nil {
+		r.t.Fatal(err)
 	}
 	run, err := explore.Replay(r.sys, must(trace.Parse("merged", merged.Bytes())), props...)
 	if err != nil {

@@ -62,8 +62,8 @@ type Result struct {
 	// Warnings name what looks like a slip in the system, and changes no verdict.
 	Warnings []string
 
-	// The states within Depth steps of the start, which are all if the search got
-	// to its end, and the steps that it finished taking from them.
+	// States counts the states within Depth steps of the start, which is all of them if the search has finished.
+	// Transitions counts the steps from the finished levels.
 	States, Transitions, Depth int
 	// Cut counts the steps from those states that were not taken, for the bound.
 	Cut int

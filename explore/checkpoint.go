@@ -137,7 +137,7 @@ func (k *keeper) drop() {
 	k.saved = nil
 }
 
-// close waits for a save that a search which was left behind is in the middle of, and lets it begin no other.
+// close waits for any save that is under way, and forbids more, since an abandoned search may still be running.
 func (k *keeper) close() {
 	k.saving.Lock()
 	defer k.saving.Unlock()

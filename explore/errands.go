@@ -96,7 +96,7 @@ func (a *attempt) tryWith(r reduction, budget int64) error {
 	return err
 }
 
-// errandOptions returns those that this search leaves for one.
+// errandOptions returns the options for an errand: no progress reports, and only the memory that is still unused.
 func (a *attempt) errandOptions() Options {
 	opts := a.Options
 	opts.Progress = nil

@@ -123,8 +123,8 @@ func (a *attempt) prepareHunt() error {
 	return err
 }
 
-// fallBackOnHunt returns the error with which a check ends, given that with which its search has. If that
-// has run out of room, the hunt has one more turn. Its catch stands in for any other counterexample.
+// fallBackOnHunt takes the error that has stopped the search, and returns nil if the hunt has a counterexample to
+// report instead. If the search has run out of room, the hunt first gets one more turn.
 func (a *attempt) fallBackOnHunt(stop error) error {
 	h := &a.hunt
 	if a.result.Counterexample != nil || stop != nil && a.stoppedBy(stop) == "" || a.isTooNarrow(stop) {

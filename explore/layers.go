@@ -43,7 +43,7 @@ func (a *attempt) makeRules() (err error) {
 	return err
 }
 
-// stack makes the others, for the reductions in use.
+// stack builds the layers above the learned rules: the reductions, the memo and, with ranks, the glossary.
 func (a *attempt) stack() error {
 	a.rules.Restart()
 	rules, err := a.reduceRules()
@@ -62,7 +62,7 @@ func (a *attempt) firstForecast() *reduce.Forecast {
 	return reduce.NewForecast(a.memo, func(letter uint32) int { return int(a.rules.Letter(letter).From - 1) })
 }
 
-// watchNothing lists the claims that may come to read nodes.
+// watchNothing gives each open Always claim that has no lens an empty set of watched nodes.
 func (a *attempt) watchNothing() {
 	a.watched = make([][]bool, len(a.claims))
 	for i, c := range a.claims {
@@ -130,7 +130,7 @@ func (a *attempt) beginRound() error {
 	return a.openEverywhere()
 }
 
-// openSpace starts this rank's part of that.
+// openSpace creates this rank's space and breadth-first search for a new round.
 func (a *attempt) openSpace() (err error) {
 	a.memo.KeepLog(a.resumable || a.team != nil)
 	cfg := a.searchConfig()

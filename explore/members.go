@@ -128,14 +128,14 @@ func (f family) searchEach(ctx context.Context, opts Options, how method) (*Cost
 			}
 			sum.add(answer, some[k].index, f.at(some[k]))
 			if answer.Verdict == Violated || answer.Verdict == Incomplete && ctx.Err() != nil {
-				return f.settle(sum), nil
+				return f.withdraw(sum), nil
 			}
 		}
 		if opts.Progress != nil {
 			opts.Progress(Progress{Phase: "family", Done: sum.Members})
 		}
 	}
-	return f.settle(sum), nil
+	return f.withdraw(sum), nil
 }
 
 // searchSmall searches each member on one core, which suits small ones better than all cores on
@@ -224,8 +224,9 @@ func (sum *Costs) addRange(c *Costs) {
 	}
 }
 
-// settle takes back what a sum says of members that were not searched to their end.
-func (f family) settle(sum *Costs) *Costs {
+// withdraw makes each finding that holds incomplete if some members were not searched. It drops the costs unless the
+// verdict is Holds.
+func (f family) withdraw(sum *Costs) *Costs {
 	for i, finding := range sum.Findings {
 		if finding.Verdict == Holds && sum.Members < len(f) {
 			sum.Findings[i] = Finding{Property: finding.Property, Verdict: Incomplete}

@@ -55,7 +55,7 @@ func newObservations(claims monitor.Claims, nodes int, memory *store.Memory) *ob
 	return seen
 }
 
-// isLimited reports whether a claim is a budget with a limit, as that of [Cost] is not.
+// isLimited reports whether a claim is a budget with a finite limit. The budget that [Cost] makes has none.
 func isLimited(c monitor.Named) bool {
 	budget, ok := c.Claim.(monitor.Budget)
 	return ok && budget.Limit < math.MaxInt

@@ -135,7 +135,7 @@ func (a *attempt) levelEverywhere() (stopped bool, err error) {
 	return stopped, err
 }
 
-// ownLevel is one rank's part of that.
+// ownLevel searches this rank's part of a level. If any rank has dropped its lineups, all do.
 func (a *attempt) ownLevel() (stopped bool, err error) {
 	stopped, err = a.breadth.Level()
 	// A proof must not rest on lineups to which some rank has stopped adding.

@@ -95,7 +95,7 @@ func (c *checker) ruleOut() {
 	}
 }
 
-// lossless returns the reduction of losses if it leaves out all of them, as on unordered links.
+// lossless returns fewerLosses on unordered links, where that drops every loss, and otherwise 0.
 func (c *checker) lossless() reduction {
 	if c.machine.System().Network.Unordered {
 		return fewerLosses
@@ -132,7 +132,7 @@ func (c *checker) whyNot(r reduction) string {
 	return why
 }
 
-// usable returns the reductions that can.
+// usable returns the reductions that the system and all unsettled claims allow.
 func (c *checker) usable() (set reduction) {
 	for _, r := range eachReduction {
 		if c.whyNot(r) == "" {

@@ -74,13 +74,15 @@ func (q question) replay(t *trace.Trace) (*trace.Run, error) {
 			t.Where(at), ErrStale, at+1, t.Steps[at].String(), err, q.enabledAfter(run.Steps))
 	case err != nil:
 		return nil, fmt.Errorf("%s: %w", t.Where(at), err)
+	case !expect.Allows(run.Expect) && run.Expect.Violated != "":
+		return run, fmt.Errorf("%s: %w: it expects %q, and gives %q\n%s", whereExpected(), ErrOutcome, expect, run.Expect, run.Summary())
 	case !expect.Allows(run.Expect):
 		return run, fmt.Errorf("%s: %w: it expects %q, and gives %q", whereExpected(), ErrOutcome, expect, run.Expect)
 	}
 	return run, nil
 }
 
-// recordWhole is record, but goes on after a violation. The run's outcome is the
+// recordWhole is [sim.Record], but goes on after a violation. The run's outcome is the
 // first violation.
 func (q question) recordWhole(claims monitor.Claims, steps []model.Step, loop int) (*trace.Run, error) {
 	judged, err := sim.Record(q.machine, claims, steps, loop)

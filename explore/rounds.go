@@ -62,7 +62,8 @@ func lensOf(c monitor.Named) *monitor.Lens {
 	return invariant.Lens
 }
 
-// choosers returns a maker of those for this round, which no later verdict may change.
+// choosers returns a function that makes a Chooser for each worker. It fixes now which invariants can see steps, so
+// that later verdicts do not change the round.
 func (a *attempt) choosers(busy lts.Flags) func() lts.Chooser {
 	readers := slices.DeleteFunc(monitor.Indexes[monitor.Invariant](a.claims), func(i int) bool { return !a.readsStates(i) })
 	return func() lts.Chooser {

@@ -12,7 +12,7 @@ import (
 
 // This file says which reductions are in force, and why the others are not.
 
-// reportReductions sets those of the result.
+// reportReductions fills in Reduced, Reductions and Unused in the result.
 func (a *attempt) reportReductions() {
 	inForce, why := a.using, objections{}
 	if !a.partial() && inForce.has(partialOrder) {

@@ -31,7 +31,7 @@ const (
 type Event[M any] struct {
 	Kind     Kind
 	Node     ID
-	Action   int          // index in System.Actions, for Act
+	Action   int          // index in System.Actions; for any kind but Act it means nothing
 	Envelope *Envelope[M] // for Deliver, Duplicate and Lose
 	Timer    string       // for Fire
 }

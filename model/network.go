@@ -13,9 +13,8 @@ type Network struct {
 	// FairLoss links are Lossy, but do not lose every copy of a message that is sent on
 	// them again and again.
 	FairLoss bool `json:",omitzero"`
-	// Resetting links are emptied when the node at either end crashes, as a TCP connection
-	// is. Nothing that was sent to a node or by it before then arrives, nor anything
-	// that is sent to it while it is down.
+	// Resetting links are emptied when the node at either end crashes. Nothing that was sent
+	// to a node or by it before then arrives, nor anything that is sent to it while it is down.
 	Resetting bool `json:",omitzero"`
 }
 

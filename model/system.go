@@ -27,7 +27,7 @@ const (
 // from many goroutines. Only a function that is handed a *N may change it.
 type System[N, M any] struct {
 	// Name identifies the protocol in traces: a word, then any options, as in
-	// "complete-elect majority ports=ring".
+	// "complete-elect majority ports=ring". Commands find the protocol of a trace or a log by it.
 	Name    string
 	Nodes   int
 	Network Network

@@ -3,8 +3,8 @@
 // A run ends where no step is left but faults. It is at rest where no step is left
 // but faults and actions that are not Fair, which may never happen. Eventually,
 // EventuallyAlways and LeadsTo are claims about the runs that stop at rest and the
-// endless runs that are weakly fair: in those, no message, recovery or fair action
-// stays enabled for ever without its turn.
+// endless runs that are fair: in those, no message, recovery or fair action stays enabled for ever without its turn.
+// StronglyFair actions, FairLoss links and timers ask for more.
 //
 // The functions of a property must depend only on their arguments, change
 // nothing, and be safe to call from many goroutines.

@@ -120,3 +120,12 @@ func TestSaveInReturnsAFileThatHoldsTheTrace(t *testing.T) {
 		t.Errorf("it is saved as %s, and then as %s", second, again)
 	}
 }
+
+func TestSaveInLeavesAFileWithATypo(t *testing.T) {
+	dir, saved := t.TempDir(), &trace.Trace{Nodes: 2}
+	first := must(saved.SaveIn(dir))
+	must(0, os.WriteFile(first, []byte("canvass trace 1\nnodse 2"), 0o666))
+	if second := must(saved.SaveIn(dir)); second == first {
+		t.Error("it has replaced the file")
+	}
+}

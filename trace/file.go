@@ -88,11 +88,10 @@ func (t *Trace) SaveIn(dir string) (string, error) {
 	stem := filepath.Join(dir, fmt.Sprintf("%x", sum[:6]))
 	path := stem + extension
 	for next := 2; ; next++ {
-		there, err := Load(path)
-		if err != nil {
+		if _, err := os.Lstat(path); err != nil {
 			return path, t.Save(path)
 		}
-		if there.saysTheSameAs(t) {
+		if there, err := Load(path); err == nil && there.saysTheSameAs(t) {
 			return path, nil
 		}
 		path = fmt.Sprintf("%s-%d%s", stem, next, extension)

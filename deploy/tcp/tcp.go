@@ -131,12 +131,15 @@ func (t *Transport[M]) Send(packets []deploy.Packet[M]) (err error) {
 	used := make([]*link[M], 0, 8)
 	for i := 0; i < len(packets) && err == nil; i++ {
 		l := t.links[packets[i].To]
-		if l == nil {
+		first := false
+		switch {
+		case packets[i].From != t.cfg.Self:
+			err = fmt.Errorf("the transport is that of node %d", t.cfg.Self)
+		case l == nil:
 			err = fmt.Errorf("node %d has no address", packets[i].To)
-			break
+		default:
+			first, err = l.add(packets[i])
 		}
-		var first bool
-		first, err = l.add(packets[i])
 		if first {
 			used = append(used, l)
 		}

@@ -45,7 +45,7 @@ const maxAnswers, maxKey = 4096, 1024
 // NewOpinion returns an opinion on some claims.
 func NewOpinion(m *node.Machine, claims monitor.Claims) *Opinion {
 	return &Opinion{
-		Auditor:  NewAuditor(m, claims),
+		Auditor:  newAuditor(m, claims),
 		Violated: map[string]bool{},
 		Tested:   make([]bool, len(claims)),
 		walker:   random.NewWalker(m.Fork(), claims),

@@ -29,8 +29,8 @@ type Auditor struct {
 	readers   []reader
 }
 
-// NewAuditor returns an auditor for the guards and bounds of a system, and for some claims.
-func NewAuditor(m *node.Machine, claims monitor.Claims) *Auditor {
+// newAuditor returns an auditor for the guards and bounds of a system, and for some claims.
+func newAuditor(m *node.Machine, claims monitor.Claims) *Auditor {
 	a, sys := &Auditor{machine: m.Fork(), observers: claims.Observers()}, m.System()
 	add := func(name string, ofNodes bool, ask func(host.State) int) {
 		a.readers = append(a.readers, reader{monitor.Reader{Ask: ask}, name, ofNodes})

@@ -48,7 +48,7 @@ func (env *Env) Advance(t *Time, c *Change, step int, wait bool) (*Time, error) 
 		m.post(sent)
 	}
 	if len(m.Deadlines) > maxDeadlines {
-		return nil, ErrDeadlines
+		return nil, errDeadlines
 	}
 	m.zone = m.real.Zone
 	if wait {

@@ -25,7 +25,8 @@ type Change struct {
 	Records   []*node.Envelope
 }
 
-// Change returns that of an outcome with some signals, and whether it bears on time.
+// Change returns what a step does to timers, to the deadlines of messages and to observers, and whether it bears on
+// time.
 func (env *Env) Change(e node.Event, o *node.Outcome, signals []*node.Envelope) (c Change, timed bool) {
 	c = Change{Event: e, Settings: o.Settings, Records: o.Records}
 	if env.sys.Clocks.Delay > 0 {
@@ -80,8 +81,8 @@ func (d Deadline) Fires(e node.Event) bool {
 // maxDeadlines limits a zone, whose size is their square.
 const maxDeadlines = 1024
 
-// ErrDeadlines says that too many timers and messages are under way at once.
-var ErrDeadlines = fmt.Errorf("more than %d timers, and messages of bounded delay, are under way at once", maxDeadlines)
+// errDeadlines says that too many timers and messages are under way at once.
+var errDeadlines = fmt.Errorf("more than %d timers, and messages of bounded delay, are under way at once", maxDeadlines)
 
 // AppendKey appends bytes that are equal for equal times.
 func (t *Time) AppendKey(key []byte) []byte {

@@ -69,7 +69,7 @@ func (g *Glossary) Outward() lts.Numberings { return g.outward }
 // Leader translates the leader's locals, letters and transitions, at a follower.
 func (g *Glossary) Leader() *learn.Translation { return &g.from[0] }
 
-// Transitions is that of the leader.
+// Transitions maps the leader's numbers for transitions to this follower's.
 func (g *Glossary) Transitions() lts.Numbering { return g.Leader().Transitions() }
 
 // errOtherHandlers says that the system is not the same at all ranks.

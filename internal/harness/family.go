@@ -25,7 +25,7 @@ func (f Family[C, N, M]) GuardSaved(t testing.TB) {
 		sys, props, err := f.systemOf(saved.Trace)
 		if err != nil {
 			saved.refuse(err)
-		} else if saved.HasName(sys.Name) {
+		} else if saved.hasName(sys.Name) {
 			Guard(t, saved, sys, props)
 		}
 	}

@@ -68,8 +68,8 @@ func SavedBy(t testing.TB) []*Saved {
 	return known.([]*Saved)
 }
 
-// HasName reports whether the trace is of a system with that name.
-func (s *Saved) HasName(name string) bool {
+// hasName reports whether the trace is of a system with that name.
+func (s *Saved) hasName(name string) bool {
 	return slices.Equal(strings.Fields(s.Protocol), strings.Fields(name))
 }
 
@@ -77,7 +77,7 @@ func (s *Saved) HasName(name string) bool {
 func (s *Saved) MayBeOf(sys *node.System) bool {
 	header := sys.Header()
 	header.Protocol = s.Protocol
-	return s.HasName(sys.Name) && header.System() == s.System()
+	return s.hasName(sys.Name) && header.System() == s.System()
 }
 
 // Guard replays a saved trace on a system like its own, and stops the test if that

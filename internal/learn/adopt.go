@@ -18,7 +18,7 @@ type Translation struct {
 	Slots lts.Numberings
 }
 
-// Local translates one of a node.
+// Local returns the present number of a node's local, given its number in the lineage.
 func (t *Translation) Local(node int, old uint32) uint32 { return t.locals[node][old] }
 
 // Letter translates one.
@@ -132,6 +132,3 @@ func (a adoption) adoptRegister(k int, steps []RegisterStep) error {
 	}
 	return nil
 }
-
-// slotOf returns that of register k.
-func (r *Rules) slotOf(k int) int { return len(r.sites) + len(r.env.Parts) + k }

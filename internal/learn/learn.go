@@ -71,7 +71,7 @@ type Rules struct {
 // A letter is one message that stands for all with its key, or else a signal.
 type letter struct {
 	*node.Envelope
-	chain uint32 // its tag: for a chain that is followed, one more than its index; or 0
+	chain uint32 // its tag, or 0: the chain that is followed, a thread or a depth, as the search has asked
 }
 
 type letterKey struct {
@@ -137,7 +137,7 @@ func (r *Rules) Tidy() { r.arena.Tidy() }
 
 // Shape is part of [lts.Labels].
 func (r *Rules) Shape() lts.Shape {
-	shape := lts.Shape{Nodes: len(r.sites), Slots: len(r.sites) + len(r.env.Parts) + len(r.registers), Wide: len(r.registers) > 0, Commutes: r.sys.BoundState == nil && r.env.Commute()}
+	shape := lts.Shape{Nodes: len(r.sites), Slots: r.slotOf(len(r.registers)), Wide: len(r.registers) > 0, Commutes: r.sys.BoundState == nil && r.env.Commute()}
 	shape.Unordered = r.sys.Network.Unordered
 	for _, part := range r.env.Parts {
 		shape.Wide = shape.Wide || part.States() >= 1<<lts.NarrowBits

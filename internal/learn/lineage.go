@@ -8,7 +8,7 @@ import (
 )
 
 // A Lineage tells another process with the same system what the numbers of some rules stand for. Those
-// depend on who learned what first, and keys may hold addresses. So it says how to make each thing
+// depend on who learned what first, and a key cannot be turned back into a value. So it says how to make each thing
 // instead: a local by a step that leads to it, and a letter by a step that sends it. That needs no
 // decoder of users' values, and works for live objects too. It may come in parts, each of which goes on
 // from the last.
@@ -104,7 +104,7 @@ func (r *Rules) hashOf(id uint32) uint64 {
 	return hash
 }
 
-// HashPrices returns a hash of those of the used transitions, which their numbers do not affect.
+// HashPrices hashes the used transitions with their prices. The hash does not depend on how they are numbered.
 func (r *Rules) HashPrices(prices []int) (sum uint64) {
 	for _, id := range r.used {
 		t := r.Transition(id)

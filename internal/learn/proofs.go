@@ -10,8 +10,8 @@ import (
 	"github.com/canvassmc/canvass/internal/node"
 )
 
-// The methods in this file draw conclusions from the used transitions, so they need a
-// search that has finished.
+// The methods in this file draw conclusions from the used transitions, so they hold only once the search has
+// finished.
 
 // vertices numbers the locals of all nodes together.
 type vertices []uint32 // the first number of each node, and then the count

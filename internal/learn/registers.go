@@ -178,7 +178,7 @@ func (r *Rules) Settings(id uint32) []node.Setting {
 
 // ObserverSlots returns the slot of each observer in a state.
 func (r *Rules) ObserverSlots() (slots []int) {
-	end := len(r.sites) + len(r.env.Parts) + len(r.registers)
+	end := r.slotOf(len(r.registers))
 	for slot := end - len(r.start.Observed()); slot < end; slot++ {
 		slots = append(slots, slot)
 	}
@@ -188,7 +188,7 @@ func (r *Rules) ObserverSlots() (slots []int) {
 // Observed returns the value of observer i in a state, or else why it has failed.
 func (r *Rules) Observed(state []uint32, i int) (*node.Local, error) {
 	k := len(r.registers) - len(r.start.Observed()) + i
-	v := r.registers[k].values.At(state[len(r.sites)+len(r.env.Parts)+k])
+	v := r.registers[k].values.At(state[r.slotOf(k)])
 	return v.observed, v.failure
 }
 
@@ -206,3 +206,6 @@ func (r *Rules) CompareGlobals(a, b []uint32) int {
 	}
 	return 0
 }
+
+// slotOf returns the slot of register k in a state.
+func (r *Rules) slotOf(k int) int { return len(r.sites) + len(r.env.Parts) + k }

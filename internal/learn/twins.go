@@ -112,8 +112,8 @@ func (s *site) noteTwins(from *node.Local, outcomes []node.Outcome) error {
 	return nil
 }
 
-// admits counts one more twin, if the quota for its sort allows. The quotas fall as a node
-// gets more locals. Loops are many, so they have one of their own.
+// admits reports whether there is room for another twin, and counts it if so. Twins that are made by loops have a
+// quota of their own. Both quotas fall as the node gets more locals.
 func (f *family) admits(loop bool, locals int) bool {
 	quota, count := max(1, min(16, 256/locals)), &f.joins
 	if loop {

@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"net"
 	"net/http"
+	"net/url"
 	"slices"
 	"time"
 
@@ -73,7 +74,7 @@ func Serve(ctx context.Context, s Session, port int, announce func(url string)) 
 func guard(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		// A site can point a name of its own at this machine, but that name then shows in Host.
-		host, _, _ := net.SplitHostPort(r.Host)
+		host := (&url.URL{Host: r.Host}).Hostname()
 		isOurs := slices.Contains([]string{"127.0.0.1", "localhost"}, host) &&
 			slices.Contains([]string{"", "http://" + r.Host}, r.Header.Get("Origin")) &&
 			slices.Contains([]string{"", "none", "same-origin"}, r.Header.Get("Sec-Fetch-Site"))

@@ -38,6 +38,7 @@ func TestOnlyThePageItselfIsAnswered(t *testing.T) {
 		status                      int
 	}{
 		{"GET", page.Path, "Sec-Fetch-Site", "none", http.StatusOK},
+		{"GET", page.Path, "Host", "127.0.0.1", http.StatusOK}, // as on port 80
 		{"POST", page.Path + "save", "Origin", "http://" + page.Host, http.StatusOK},
 		{"POST", page.Path + "save", "Origin", "http://example.com", http.StatusForbidden},
 		{"POST", page.Path + "save", "Origin", "http://127.0.0.1:1", http.StatusForbidden},

@@ -6,8 +6,9 @@
 // cell. Each of those has a number. A state is a row of slots: a cell for each node, and
 // then one number for each other part of the system, such as the crashes so far.
 //
-// There are two interfaces. [Rules] give the steps of one cell at a time: package learn
-// gets them from handlers, and each reduction is Rules that wrap other Rules. A [System]
+// There are two main interfaces. [Rules] give the steps of one cell at a time: package learn
+// gets them from handlers, and the reductions by dead letters, losses and symmetry wrap those. The partial order is
+// a [Chooser]. A [System]
 // gives the same steps from tables, in batches: package memo makes one of any Rules, and
 // package search explores it.
 package lts

@@ -100,7 +100,7 @@ const (
 
 func senderBit(node int) Wakers { return 1 << (node % 14) }
 
-// Wakers returns some bits, of which a cell of the node has one if any of its moves is awake.
+// Wakers returns a mask for Cell.Wakers. If a cell of the node shares no bit with it, all its moves are asleep.
 func (m Mover) Wakers(node int) Wakers {
 	switch {
 	case node >= m.Node():

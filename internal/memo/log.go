@@ -42,7 +42,7 @@ const (
 	askedCell           // its contents
 )
 
-// KeepLog starts or stops the log. No search may be under way, here or in the methods below.
+// KeepLog starts or stops the log. No search may be under way, here or in Log, ClearLog and Replay.
 func (m *Memo) KeepLog(on bool) { m.log.on = on }
 
 // Log returns it, until the memo next learns.

@@ -110,7 +110,7 @@ func (m *Memo) Cell(node int, contents lts.Contents) (id uint32, err error) {
 // Local returns the local of a cell.
 func (m *Memo) Local(node int, cell uint32) uint32 { return m.nodes[node].cells.At(cell).Local }
 
-// Count returns how many cells a node has. No search may be under way.
+// Count returns how many cells a node has. During a search, the caller must hold the node's lock.
 func (m *Memo) Count(node int) int { return m.nodes[node].cells.Len() }
 
 func (m *Memo) intern(node int, contents lts.Contents) (uint32, error) {

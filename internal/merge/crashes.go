@@ -6,6 +6,7 @@ import (
 
 	"github.com/canvassmc/canvass/internal/node"
 	"github.com/canvassmc/canvass/internal/steplog"
+	"github.com/canvassmc/canvass/internal/value"
 	"github.com/canvassmc/canvass/model"
 )
 
@@ -74,7 +75,7 @@ func (m *merger) letTimePass(untimely *steplog.Step) error {
 	}
 	i := slices.IndexFunc(m.Locals(), m.holdsUpTime)
 	if i < 0 {
-		return m.deviate(named(untimely), "by the model's Clocks, another timer must fire or a message must arrive first")
+		return m.deviate(named(untimely), "by the model's Clocks, "+m.overdue())
 	}
 	crash := node.Event{Kind: model.Crash, Node: model.ID(i + 1)}
 	if m.next(crash.Node) != nil || m.spareCrashes <= 0 || !m.allows(crash) {
@@ -86,6 +87,18 @@ func (m *merger) letTimePass(untimely *steplog.Step) error {
 		m.noteResets(effect)
 	}
 	return err
+}
+
+// overdue says what has to happen before time can pass.
+func (m *merger) overdue() string {
+	for _, l := range m.Locals() {
+		for _, timer := range l.Timers() {
+			if m.Time().Allows(node.Event{Kind: model.Fire, Node: l.ID(), Timer: timer}) {
+				return fmt.Sprintf("node %d must first fire %s, so that node was held up or started late", l.ID(), value.Printable(timer))
+			}
+		}
+	}
+	return "a message must arrive first, and has taken longer than the Delay"
 }
 
 // holdsUpTime reports whether a node has a deadline, and no step with which to meet it.

@@ -89,8 +89,11 @@ func (m *merger) receipt(s *steplog.Step) (node.Event, error) {
 	case !network.Unordered:
 		reason, err = m.loseAhead(msg)
 	}
+	if reason != "" && m.allows(e) { // the model may have an equal message in its place
+		return e, m.deviateWithin(m.Machine.Name(e), reason)
+	}
 	if reason != "" {
-		err = m.deviate(m.Machine.Name(e), reason)
+		return e, m.deviate(m.Machine.Name(e), reason)
 	}
 	msg.received = true
 	m.receipts[msg.id]--

@@ -20,8 +20,11 @@ import (
 	"github.com/canvassmc/canvass/trace"
 )
 
-// ErrDeviation says that the real run did what the model forbids.
-var ErrDeviation = errors.New("the run deviates from the model")
+// The errors with which [Merge] still returns a trace.
+var (
+	ErrDeviation = errors.New("the run deviates from the model")
+	ErrPartial   = errors.New("the trace has only a part of the run")
+)
 
 type merger struct {
 	*sim.World
@@ -30,40 +33,41 @@ type merger struct {
 	links
 	spareCrashes int // that the model allows, beyond those of nodes that recover
 
-	steps    []model.Step
-	warnings []string
+	steps     []model.Step
+	omissions []string // in words
 }
 
-// Merge returns the trace of a run, and a warning for each node of which it leaves steps out. With
-// [ErrDeviation] it returns the trace too, which then ends with the step at fault.
-func Merge(sys *node.System, run *steplog.Run) (t *trace.Trace, warnings []string, err error) {
+// Merge returns the trace of a run. After [ErrDeviation], that ends with the step at fault.
+func Merge(sys *node.System, run *steplog.Run) (*trace.Trace, error) {
 	machine, err := node.NewMachine(sys)
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
 	if sys.Nodes != run.System.Nodes {
-		return nil, nil, fmt.Errorf("the logs are of %d nodes, but the system has %d", run.System.Nodes, sys.Nodes)
+		return nil, fmt.Errorf("the logs are of %d nodes, but the system has %d", run.System.Nodes, sys.Nodes)
 	}
 	m := &merger{World: sim.NewWorld(machine), sys: sys, links: newLinks(), spareCrashes: sys.Crashes}
 	for _, steps := range run.Steps {
 		if err := m.plan(steps); err != nil {
-			return nil, nil, err
+			return nil, err
 		}
 	}
 	err = m.run()
-	comments := slices.Concat([]string{"Merged from the logs of a real run."}, m.warnings)
 	switch {
-	case errors.Is(err, ErrDeviation):
-		comments = append(comments, err.Error())
 	case node.IsPanic(err):
 		err = nil // the trace ends with it, for a replay to report
-	case err != nil:
-		return nil, nil, err
+	case err == nil && len(m.omissions) > 0:
+		err = fmt.Errorf("%w, as when a log is missing, has lost its end, or is of another run:\n%s", ErrPartial, strings.Join(m.omissions, "\n"))
+	case err != nil && !errors.Is(err, ErrDeviation):
+		return nil, err
 	}
-	t = new(sys.Header())
-	t.Comment = strings.Join(comments, "\n")
+	t := sys.Header()
 	t.Steps = m.steps
-	return t, m.warnings, err
+	t.Comment = "Merged from the logs of a real run."
+	if err != nil {
+		t.Comment += "\n" + err.Error()
+	}
+	return &t, err
 }
 
 func (m *merger) run() error {
@@ -81,7 +85,7 @@ func (m *merger) run() error {
 			err = errExhausted
 		}
 		if errors.Is(err, errExhausted) {
-			m.warnOfTheRest()
+			m.leaveOutTheRest()
 			return nil
 		}
 		if err != nil {
@@ -101,8 +105,8 @@ func (m *merger) start() error {
 		if s == nil || effect.Next.Pending {
 			return
 		}
-		if reason := m.difference(s, effect); reason != "" {
-			deviation = fmt.Errorf("%w when node %d starts: %s", ErrDeviation, s.Node, reason)
+		if reason := m.difference(s, effect); reason != "" && deviation == nil {
+			deviation = m.deviate(named(s), reason)
 		}
 		m.moveOn(s, effect)
 	})
@@ -190,7 +194,7 @@ func (m *merger) take(s *steplog.Step) (err error) {
 	}
 	if reason := m.difference(s, effect); reason != "" {
 		m.steps = m.steps[:before]
-		return m.deviate(effect.Step, reason)
+		return m.deviateWithin(effect.Step, reason)
 	}
 	m.moveOn(s, effect)
 	return m.thinOut(slices.Clone(effect.Sent))
@@ -247,9 +251,9 @@ func (m *merger) difference(s *steplog.Step, effect *sim.Effect) string {
 	case s.Is(model.Crash) || s.Digest == m.Machine.Digest(&effect.Outcome):
 		return ""
 	case s.Is(model.Recover):
-		return "it came back in another state than in the model, so what Recover keeps was not all saved"
+		return "the node's state differs from the model's, so what Recover keeps was not all saved"
 	}
-	return "it did something else than in the model, so its handler is not the model's, or is not deterministic"
+	return "the node behaved differently from the model, so its handler is another version, or is not deterministic"
 }
 
 // moveOn notes that the next step of a node has been taken.
@@ -264,12 +268,20 @@ func (m *merger) deviate(step model.Step, reason string) error {
 	return fmt.Errorf("%w at step %d, %q: %s", ErrDeviation, len(m.steps), step.String(), reason)
 }
 
+// deviateWithin is deviate for a step that the model may have, but that has gone otherwise. The trace
+// gives it a pick that the model does not offer, so that a replay fails there too.
+func (m *merger) deviateWithin(step model.Step, reason string) error {
+	err := m.deviate(step, reason)
+	m.steps[len(m.steps)-1].Choices = append(slices.Clip(step.Choices), "otherwise")
+	return err
+}
+
 // named returns a step as its log has it.
 func named(s *steplog.Step) model.Step {
 	return model.Step{Kind: model.Kind(s.Kind), Node: s.Node, From: s.From, Name: s.Name}
 }
 
-func (m *merger) warnOfTheRest() {
+func (m *merger) leaveOutTheRest() {
 	for _, steps := range m.todo {
 		if len(steps) == 0 {
 			continue
@@ -284,6 +296,6 @@ func (m *merger) warnOfTheRest() {
 }
 
 func (m *merger) leaveOut(steps []steplog.Step, why string) {
-	m.warnings = append(m.warnings, fmt.Sprintf("the trace leaves out %s, from %q on: %s",
+	m.omissions = append(m.omissions, fmt.Sprintf("it leaves out %s, from %q on: %s",
 		english.Plural(len(steps), "step", ""), named(&steps[0]).String(), why))
 }

@@ -182,7 +182,7 @@ func Indexes[K Claim](all Claims) (indexes []int) {
 }
 
 // A Monitor judges a claim along a run. It also implements those of [StepMonitor],
-// [StateMonitor], [RestMonitor] and [LoopMonitor] that it needs. Their errors say how the
+// [StateMonitor], [ChangeMonitor], [RestMonitor], [LoopMonitor] and [Opener] that it needs. Their errors say how the
 // run violates the claim.
 type Monitor interface {
 	// Reset readies the monitor for a new run.

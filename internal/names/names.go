@@ -1,4 +1,4 @@
-// Package names matches a name as a person has typed it.
+// Package names matches a name as a person has typed it, and reads and writes lists such as 3,1,3.
 package names
 
 import (

@@ -25,7 +25,7 @@ func (m *Machine) Inspect(reader string, locals []*Local, inFlight []*Envelope, 
 // and the String methods that print l decide no verdict, so it only checks that they
 // change nothing. A panic in any of these is not its to report.
 func (m *Machine) InspectNode(l *Local, times int) error {
-	if l.Pending || times == 0 && m.unchangeable() {
+	if l.Pending || times == 0 && m.sealsNodes() {
 		return nil
 	}
 	in := inspection{m: m, locals: []*Local{l}}
@@ -41,7 +41,7 @@ func (m *Machine) InspectNode(l *Local, times int) error {
 			return err
 		}
 	}
-	if m.unchangeable() {
+	if m.sealsNodes() {
 		return nil
 	}
 	if m.sys.Look != nil {
@@ -52,8 +52,8 @@ func (m *Machine) InspectNode(l *Local, times int) error {
 	return in.auditWrites("a String or Error method", func(n unsafe.Pointer) { m.Fields(n) })
 }
 
-// unchangeable reports whether a function that is passed a node cannot change it.
-func (m *Machine) unchangeable() bool { return m.selfContained() || m.nodes.Flat() && !m.sys.Live }
+// sealsNodes reports whether a function that is passed a node cannot change it.
+func (m *Machine) sealsNodes() bool { return m.selfContained() || m.nodes.Flat() && !m.sys.Live }
 
 // A predicate is a guard or Bound.Node, at one node.
 type predicate struct {

@@ -95,13 +95,13 @@ func sameOutcome(a, b Outcome) bool {
 		return a.Err != nil && b.Err != nil
 	}
 	return a.Deferred == b.Deferred && slices.Equal(a.Choices, b.Choices) &&
-		bytes.Equal(a.Next.key, b.Next.key) && slices.EqualFunc(a.Sent, b.Sent, (*Envelope).Same) && a.SameAside(&b)
+		bytes.Equal(a.Next.key, b.Next.key) && slices.EqualFunc(a.Sent, b.Sent, (*Envelope).Same) && a.sameAside(&b)
 }
 
 // HasAside reports whether the handler has set a timer or recorded an event.
 func (o *Outcome) HasAside() bool { return len(o.Settings)+len(o.Records) > 0 }
 
-// SameAside reports whether two outcomes do those things alike.
-func (o *Outcome) SameAside(other *Outcome) bool {
+// sameAside reports whether two outcomes do those things alike.
+func (o *Outcome) sameAside(other *Outcome) bool {
 	return slices.Equal(o.Settings, other.Settings) && slices.EqualFunc(o.Records, other.Records, (*Envelope).Same)
 }

@@ -163,7 +163,7 @@ func (m *Machine) alikeOutcomes(a, b Outcome) bool {
 		return x.Same(y) || x.To == y.To && m.messages.Alike(m.payload(x), m.payload(y))
 	}
 	alikeNodes := slices.Equal(a.Next.key, b.Next.key) || m.nodes.Alike(a.Next.Value, b.Next.Value)
-	return alikeNodes && a.SameAside(&b) && a.Deferred == b.Deferred && slices.Equal(a.Choices, b.Choices) && slices.EqualFunc(a.Sent, b.Sent, alikeSend)
+	return alikeNodes && a.sameAside(&b) && a.Deferred == b.Deferred && slices.Equal(a.Choices, b.Choices) && slices.EqualFunc(a.Sent, b.Sent, alikeSend)
 }
 
 // steady reports whether a step goes the same way on many copies of l.

@@ -30,7 +30,7 @@ func (in *inspection) newSample(swap *value.Swap, makeCopy func(c, l *Local) err
 		}
 		return slices.Clone(s.messages)
 	}
-	if m.unchangeable() {
+	if m.sealsNodes() {
 		s.state = NewView(in.locals, inFlight).State()
 		return s, nil
 	}

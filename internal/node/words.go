@@ -90,7 +90,7 @@ func (m *Machine) difference(a, b Outcome) string {
 			return m.sendDifference(a.Sent[i:], b.Sent[i:])
 		}
 	}
-	if !a.SameAside(&b) {
+	if !a.sameAside(&b) {
 		return "its timers, or what it records"
 	}
 	return "what it picks"

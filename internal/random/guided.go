@@ -133,8 +133,8 @@ func (g *guided) countAll() {
 	}
 }
 
-// see notes the count in a bucket. A bucket that a node has left is given past the last,
-// for that is another sight than one that it has joined.
+// see notes the count in a bucket. For a bucket that a node has left, pass bucket+buckets, so that leaving and
+// joining are different sights.
 func (g *guided) see(bucket uint64) {
 	place := &g.index[store.Scramble(bucket, uint64(g.counts[bucket%buckets]))%maxSights]
 	if *place == 0 {

@@ -77,7 +77,7 @@ func (s *Space) owns(slots []uint32) bool {
 	return s.grid.owner(slots) == s.Ranks.Rank()
 }
 
-// ownRoots returns the initial states that are.
+// ownRoots returns the initial states that this rank owns.
 func (s *Space) ownRoots() []store.Pair {
 	return slices.DeleteFunc(slices.Clone(s.roots), func(root store.Pair) bool { return !s.owns(s.layout.unpack(root)) })
 }

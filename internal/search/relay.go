@@ -145,7 +145,7 @@ func (b *Breadth) visitTogether(expanded int) error {
 	return b.closeRelay(cmp.Or(err, s.Watch.Advance(expanded)))
 }
 
-// closeRelay counts it, unless some rank has an error.
+// closeRelay adds every rank's tally to the level, unless some rank has an error.
 func (b *Breadth) closeRelay(err error) error {
 	mine := arrival{int(b.found.Load()), b.takeTally()}
 	ballots, err := ranks.Vote(b.space.Ranks.Team, mine, err)

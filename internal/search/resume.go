@@ -30,7 +30,7 @@ type Position struct {
 	Elsewhere struct{ Width, Found int }
 }
 
-// Position returns the present one. No level may be under way, here or in the methods below.
+// Position returns the present one. No worker may be running, here or in the methods below.
 func (b *Breadth) Position() Position {
 	p := Position{Counts: b.Counts, Prelude: b.prelude, Width: b.width, Halves: b.space.halvesByDepth[b.Depth], Found: int(b.found.Load()), Tally: b.tally}
 	p.Elsewhere = b.elsewhere
@@ -184,7 +184,7 @@ func (s *Space) IsDescending() bool { return s.descending }
 // SaveNotes writes what that has settled.
 func (s *Space) SaveNotes(out io.Writer) error { return s.visited.Save(out) }
 
-// LoadNotes gives that to the next Longest, which must have the same prices.
+// LoadNotes reads what SaveNotes has written, so that the next Longest resumes. The prices must be the same.
 func (s *Space) LoadNotes(in io.Reader) error {
 	s.descending = true
 	return s.visited.Load(in)

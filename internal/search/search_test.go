@@ -3,6 +3,7 @@ package search_test
 import (
 	"math"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/canvassmc/canvass/internal/graph"
@@ -143,3 +144,19 @@ func TestGraphHasEveryStateAndStep(t *testing.T) {
 		}
 	})
 }
+
+func TestAStateThatIsTooWideIsRefused(t *testing.T) {
+	rules := &ltstest.Rules{Nodes: 1 << 15}
+	_, err := search.New(search.Config{System: tooWide{shape: rules.Shape()}, Workers: 1})
+	if err == nil || !strings.Contains(err.Error(), "a state has 32768 parts") {
+		t.Error(err)
+	}
+}
+
+// tooWide is a system that has only a shape.
+type tooWide struct {
+	lts.System
+	shape lts.Shape
+}
+
+func (w tooWide) Shape() lts.Shape { return w.shape }

@@ -141,7 +141,7 @@ func (l *lookout) noteState(i int) {
 	}
 }
 
-// keep makes a sighting that of its mark, unless there is a better one.
+// keep stores a sighting for its mark, unless the stored one is shallower, or is as deep and has a lesser state.
 func (s *Space) keep(sightings map[Mark]*Sighting, mark Mark, next Sighting) {
 	best := sightings[mark]
 	if best == nil || next.Depth < best.Depth || next.Depth == best.Depth && s.compare(next.state, best.state) < 0 {

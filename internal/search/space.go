@@ -11,6 +11,7 @@
 package search
 
 import (
+	"fmt"
 	"sync/atomic"
 
 	"github.com/canvassmc/canvass/internal/limit"
@@ -53,8 +54,8 @@ type Config struct {
 	Steps bool
 	// Watched are the slots after the cells that the judge reads.
 	Watched []int
-	// Busy has the flags of which a state has one, unless it is of a kind that the judge
-	// has more to ask of, such as the end of a run.
+	// A state with none of the Busy flags, such as the end of a run, is always judged. Any other may be skipped if one
+	// with the same locals has passed.
 	Busy lts.Flags
 	// Urgent, if set, reports whether the judge must see a state whatever its locals are.
 	Urgent func(state []uint32) bool
@@ -119,8 +120,10 @@ func New(cfg Config) (s *Space, err error) {
 		pack[[32]uint64](s, perWord)
 	case words <= 128:
 		pack[[128]uint64](s, perWord)
-	default:
+	case words <= 1025:
 		pack[[1025]uint64](s, perWord)
+	default:
+		return nil, fmt.Errorf("a state has %d parts, for nodes, faults and observers, and the search has room for %d", s.shape.Slots, 2*perWord*1025)
 	}
 	return s, nil
 }

@@ -41,7 +41,8 @@ func (x *expander) waitForStarters(node int, cells []lts.Cell, awake []uint16) [
 	})
 }
 
-// markStarting takes from the states that have a starter what their other cells say of them.
+// markStarting replaces the flags of each state in which a node has yet to start, so that it is neither an end nor a
+// rest.
 func (x *expander) markStarting() {
 	for i := range x.states {
 		if x.starter[i] != anyNode {

@@ -61,14 +61,14 @@ func (s *Sequences[T]) At(id uint32) []T { return itemsOf[T](s.records.At(*s.off
 
 // Find returns the id of a sequence, if it has one.
 func (s *Sequences[T]) Find(items []T) (id uint32, ok bool) {
-	id, _ = s.seek(items, Hash(bytesOf(items)))
+	id, _ = s.seek(items, Hash(Bytes(items)))
 	return id, id != absent
 }
 
 // Intern returns the id of a sequence, and whether this call gave it one. It keeps
 // a copy of the items. After an error the sequences are as they were.
 func (s *Sequences[T]) Intern(items []T) (id uint32, fresh bool, err error) {
-	hash := Hash(bytesOf(items))
+	hash := Hash(Bytes(items))
 	id, slot := s.seek(items, hash)
 	if id != absent {
 		return id, false, nil
@@ -96,7 +96,7 @@ func (s *Sequences[T]) seek(items []T, hash uint64) (id, slot uint32) {
 			return absent, slot
 		}
 		record := s.records.At(offset)
-		if string(bytesOf(itemsOf[T](record))) == string(bytesOf(items)) {
+		if string(Bytes(itemsOf[T](record))) == string(Bytes(items)) {
 			return headerOf(record)[idWord], slot
 		}
 	}
@@ -107,7 +107,7 @@ func (s *Sequences[T]) appendRecord(items []T) (id uint32, err error) {
 	if uint64(len(items)) > math.MaxUint32 {
 		return 0, ErrFull
 	}
-	words := headerWords + (len(bytesOf(items))+3)/4
+	words := headerWords + (len(Bytes(items))+3)/4
 	record, err := s.records.reserve(words)
 	if err != nil {
 		return 0, err
@@ -118,7 +118,7 @@ func (s *Sequences[T]) appendRecord(items []T) (id uint32, err error) {
 	}
 	record[idWord] = uint32(s.Len())
 	record[lengthWord] = uint32(len(items))
-	copy(bytesOf(record[headerWords:]), bytesOf(items))
+	copy(Bytes(record[headerWords:]), Bytes(items))
 	offset[0] = s.records.commit(words)
 	return s.offsets.commit(1), nil
 }
@@ -146,7 +146,7 @@ func (s *Sequences[T]) growIndex() error {
 		batch := rest[:min(len(rest), refillBatch)]
 		rest = rest[len(batch):]
 		for i, offset := range batch {
-			hashes[i] = Hash(bytesOf(itemsOf[T](s.records.At(offset))))
+			hashes[i] = Hash(Bytes(itemsOf[T](s.records.At(offset))))
 			homes[i] = homeOf(hashes[i], len(bigger.slots))
 		}
 		prefetch.Each(bigger.slots, homes[:len(batch)])
@@ -171,9 +171,4 @@ func itemsOf[T byte | uint32](record *uint32) []T {
 		return nil // the address of the items may be past the end of the block
 	}
 	return unsafe.Slice((*T)(unsafe.Add(unsafe.Pointer(record), 4*headerWords)), length)
-}
-
-// bytesOf returns the memory of the items.
-func bytesOf[T byte | uint32](items []T) []byte {
-	return unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(items))), len(items)*int(unsafe.Sizeof(items[0])))
 }

@@ -19,7 +19,7 @@ func (s *Symmetry) NoteDead(node int, local, letter uint32) {
 }
 
 // CheckDead asks about the images of all such letters, and returns a conflict if one is not ignored.
-// The function must take those that are for dead in their turn. No search may be under way.
+// The function must mark each ignored image as dead, so that its images are checked too. No search may be under way.
 func (s *Symmetry) CheckDead(assume Ignoring, workers int) error {
 	const worthAWorker = 64
 	for s.broken == nil {

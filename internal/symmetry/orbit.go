@@ -70,8 +70,8 @@ type origin struct {
 // NewLineups returns a lister.
 func (s *Symmetry) NewLineups() *Lineups { return &Lineups{Symmetry: s, listed: map[string]bool{}} }
 
-// Images yields those of a lineup, numbered from 1. It yields only one of any that are alike in
-// some nodes, a set which must be whole classes and nodes of none.
+// Images yields a lineup's images, numbered from 1, and skips any that equals an earlier one on the marked nodes.
+// Mark each class wholly or not at all.
 func (l *Lineups) Images(lineup []uint32, nodes []bool) iter.Seq2[int, []uint32] {
 	return func(yield func(int, []uint32) bool) {
 		clear(l.listed)

@@ -34,20 +34,3 @@ func (t Typed[T]) Diff(v *T, key []byte) (path string, differs bool) {
 func (t Typed[T]) Hidden(a, b *T) []string {
 	return t.Walker.Hidden(unsafe.Pointer(a), unsafe.Pointer(b))
 }
-
-// Alike is [Walker.Alike].
-func (t Typed[T]) Alike(a, b *T) bool { return t.Walker.Alike(unsafe.Pointer(a), unsafe.Pointer(b)) }
-
-// Widen is [Walker.Widen].
-func (t Typed[T]) Widen(v *T, nth int) (path string, ok bool) {
-	return t.Walker.Widen(unsafe.Pointer(v), nth)
-}
-
-// Pointers is [Walker.Pointers].
-func (t Typed[T]) Pointers(v *T) []Pointer { return t.Walker.Pointers(unsafe.Pointer(v)) }
-
-// Substitute is [Walker.Substitute].
-func (t Typed[T]) Substitute(v *T, s *Swap) { t.Walker.Substitute(unsafe.Pointer(v), s) }
-
-// Traits is [Walker.Traits].
-func (t Typed[T]) Traits(dst []uint64, v *T) []uint64 { return t.Walker.Traits(dst, unsafe.Pointer(v)) }

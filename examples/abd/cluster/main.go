@@ -82,12 +82,9 @@ func (c cluster) check() error {
 		logs = append(logs, c.file(id, ".log"))
 	}
 	sys, path := system(), filepath.Join(c.Dir, "run.trace")
-	t, warnings, err := explore.Merge(sys, logs...)
+	t, err := explore.Merge(sys, logs...)
 	if err != nil {
 		return err
-	}
-	if len(warnings) > 0 {
-		return errors.New(strings.Join(warnings, "\n"))
 	}
 	run, err := explore.Replay(sys, t, abd.Linearizable)
 	if err := errors.Join(err, t.Save(path)); err != nil {

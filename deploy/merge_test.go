@@ -324,7 +324,11 @@ func TestALeaseRunsAsItWasChecked(t *testing.T) {
 // Whatever a network allows, and wherever servers are restarted, the logs must merge into a run of the model.
 func TestNoAllowedRunIsTakenForADeviation(t *testing.T) {
 	type packet = deploy.Packet[abd.Msg]
-	for seed := range uint64(200) {
+	seeds := uint64(200)
+	if testing.Short() {
+		seeds = 24
+	}
+	for seed := range seeds {
 		random := rand.New(rand.NewPCG(seed, 0))
 		sys := abd.New(abd.Config{Servers: 3, Scripts: []string{"wrwr", "rwrw"}})
 		sys.Network = model.Network{Unordered: seed&1 != 0, Duplicating: seed&2 != 0, Lossy: true}

@@ -31,6 +31,7 @@ func sumIs(total int) func(toyState) bool {
 }
 
 func TestAViolationSurvivesTheMemoryCap(t *testing.T) {
+	skipIfShort(t)
 	// The last of half a million states is the bad one. Whatever the cap, the search either
 	// does not get there, or shows the run.
 	shown := 0
@@ -53,6 +54,7 @@ func TestAViolationSurvivesTheMemoryCap(t *testing.T) {
 }
 
 func TestAViolationSurvivesTheDeadline(t *testing.T) {
+	skipIfShort(t)
 	// The run is too long for the runs in place, so the search is the first to get there.
 	stopping := func(cancel func()) properties.Property[toy, string] {
 		return never("top", func(s toyState) bool {

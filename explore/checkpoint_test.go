@@ -72,6 +72,7 @@ func inSittings(t failer, dir string, r *rand.Rand, search inquiry) int {
 }
 
 func TestAResumedSearchAgreesWithAWholeOne(t *testing.T) {
+	skipIfShort(t)
 	dir, resumed := t.TempDir(), 0
 	forCalmSystems(t, func(rt *rapid.T, tb table, ref *reference[cell, int]) {
 		r, props := rand.New(rand.NewPCG(uint64(len(ref.states)), 1)), tb.properties()
@@ -90,6 +91,7 @@ func TestAResumedSearchAgreesWithAWholeOne(t *testing.T) {
 }
 
 func TestAResumedSearchAgreesUnderEachReduction(t *testing.T) {
+	skipIfShort(t)
 	dir := t.TempDir()
 	forCrowds(t, cmp.Or(*crowds/20, 60), func(t trial) {
 		r := rand.New(rand.NewPCG(t.seed, 3))
@@ -134,6 +136,7 @@ func stopIn(t *testing.T, phase, dir string) (context.Context, explore.Options) 
 }
 
 func TestASearchResumesInEachPhase(t *testing.T) {
+	skipIfShort(t)
 	explore.SetGrace(t, time.Millisecond)
 	sys, far := tallying(6, 1000)
 	sys.Actions[0].When = func(self model.ID, n toy) bool { return n.N < 8*int(self) }

@@ -62,6 +62,7 @@ func TestElectionAgreesWithReference(t *testing.T) {
 // These are from a separate implementation, and the first five also from SPIN, Rumur,
 // TLC and Stateright, but for the depth and costs at n=5.
 func TestElectionCounts(t *testing.T) {
+	skipIfShort(t)
 	for _, row := range []struct {
 		cfg          election.Config
 		want         counts

@@ -239,6 +239,7 @@ func counting(limit int) toySystem {
 }
 
 func TestACapIsNoSuccess(t *testing.T) {
+	skipIfShort(t)
 	high := never("high", func(s toyState) bool { return s.Node(1).N+s.Node(2).N >= 9000 })
 	expect(t, counting(5000), want{verdict: explore.Incomplete, text: "more than 1000 states", caps: explore.Options{MaxStates: 1000}}, high)
 	expect(t, counting(5000), want{verdict: explore.Violated, steps: 9000}, high)
@@ -326,6 +327,7 @@ func TestHiddenRandomnessIsAnError(t *testing.T) {
 }
 
 func TestAnEndlessModelSaysWhatGrows(t *testing.T) {
+	skipIfShort(t)
 	type diary struct {
 		Awake bool
 		Log   []int

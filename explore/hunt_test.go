@@ -27,6 +27,7 @@ func tallying(nodes, steps int) (toySystem, properties.Property[toy, string]) {
 }
 
 func TestTheHuntFindsWhatLiesTooDeep(t *testing.T) {
+	skipIfShort(t)
 	explore.SetHeadStart(t, 0)
 	sys, far := tallying(12, 100)
 	from := []model.Step{{Kind: model.Act, Node: 7, Name: "up"}, {Kind: model.Act, Node: 3, Name: "up"}}
@@ -46,6 +47,7 @@ func TestTheHuntFindsWhatLiesTooDeep(t *testing.T) {
 }
 
 func TestTheHuntHasATurnWhenMemoryRunsOut(t *testing.T) {
+	skipIfShort(t)
 	explore.SetHeadStart(t, time.Hour)
 	sys, far := tallying(12, 100)
 	if r := must(explore.Check(t.Context(), sys, explore.Options{MaxMemory: 8 << 20}, far)); r.Counterexample == nil || r.Reason != "" {
@@ -133,6 +135,7 @@ func TestABudgetOfTimeIsNoFailure(t *testing.T) {
 }
 
 func TestRanksHuntOnlyWhenMemoryRunsOut(t *testing.T) {
+	skipIfShort(t)
 	explore.SetHeadStart(t, 0)
 	sys, far := tallying(4, 12)
 	if r := must(onRanks(t.Context(), 2, checks(sys, far))(explore.Options{})); !r.Shortest {

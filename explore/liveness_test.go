@@ -157,6 +157,7 @@ func TestAClaimAboutEveryRest(t *testing.T) {
 }
 
 func TestTheElectionMayNotRelyOnAnotherWaking(t *testing.T) {
+	skipIfShort(t)
 	cfg := mutant("tie-attacker", 4)
 	for _, name := range []string{"termination", "elected"} {
 		expect(t, must(election.New(cfg)), want{verdict: explore.Violated, steps: 6}, claim(cfg, name)...)

@@ -20,3 +20,9 @@ func TestMain(m *testing.M) {
 	}
 	os.Exit(m.Run())
 }
+
+func skipIfShort(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it is slow")
+	}
+}

@@ -111,6 +111,7 @@ func oneOf[V any](plain, special V) func(*V, bool) {
 var oneOrTwo = either(1, 2)
 
 func TestLinkedValuesAreLikePlainGo(t *testing.T) {
+	skipIfShort(t)
 	likePlainGo(t, "list", func(l *list.List, special bool) { l.PushBack(oneOrTwo(special)) }, func(l *list.List) any {
 		l.PushBack(0)
 		var all []any
@@ -159,6 +160,7 @@ func TestLinkedValuesAreLikePlainGo(t *testing.T) {
 }
 
 func TestLibraryValuesAreLikePlainGo(t *testing.T) {
+	skipIfShort(t)
 	likePlainGo(t, "zones", func(at *time.Time, special bool) {
 		*at = must(time.Parse(time.RFC3339, either("2024-01-01T23:00:00+03:10", "2024-01-02T01:00:00+05:10")(special)))
 	}, func(at *time.Time) any { *at = at.Add(time.Minute); return at.Format(time.RFC3339) })
@@ -192,6 +194,7 @@ var (
 )
 
 func TestErrorsAreLikePlainGo(t *testing.T) {
+	skipIfShort(t)
 	for name, madeOnce := range map[string]error{"new": io.EOF, "wrapped": errWrapped, "joined": errJoined, "own type": errTally} {
 		lookAlike := map[string]func() error{
 			"new":      func() error { return errors.New("EOF") },
@@ -207,6 +210,7 @@ func TestErrorsAreLikePlainGo(t *testing.T) {
 }
 
 func TestFreshErrorsAreKnownByTheirContents(t *testing.T) {
+	skipIfShort(t)
 	expect(t, acting(func(_ *model.Context[any], n *error) { *n = errors.New("anew") }), want{verdict: explore.Holds, counts: counts{2, 1, 1}})
 
 	// Each time that this node is rebuilt, it finds the error that it was sent at one address.
@@ -308,6 +312,7 @@ func runsWithAddresses(t *testing.T) string {
 }
 
 func TestASeedGivesTheSameRunsInAnotherProcess(t *testing.T) {
+	skipIfShort(t)
 	const variable = "CANVASS_TEST_RUNS"
 	runs := runsWithAddresses(t)
 	if inParent, isChild := os.LookupEnv(variable); isChild {

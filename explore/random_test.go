@@ -18,6 +18,7 @@ func fuzzElection(t *testing.T, cfg election.Config, opts explore.FuzzOptions, p
 }
 
 func TestASeedFixesTheResult(t *testing.T) {
+	skipIfShort(t)
 	for _, cfg := range []election.Config{{N: 5}, {N: 5, Mutant: "close-ports"}, {N: 4, Mutant: "no-defer"}} {
 		var results []string
 		for _, opts := range []explore.FuzzOptions{{Seed: 1, Workers: 1}, {Seed: 1, Workers: 8}, {Seed: 2}} {
@@ -78,6 +79,7 @@ func TestRunsThatDoNotEndAreCounted(t *testing.T) {
 }
 
 func TestShrinkingComesNearTheShortest(t *testing.T) {
+	skipIfShort(t)
 	for _, row := range mutantRows {
 		if (row.n > 3 || row.mutant == "retry") && row.steps > 9 && !*long {
 			continue

@@ -64,6 +64,7 @@ func wantAsAlone(ctx context.Context, t failer, dir string, r *rand.Rand, inquir
 }
 
 func TestRanksAgreeWithOneProcess(t *testing.T) {
+	skipIfShort(t)
 	useSmallBags(t)
 	dir := t.TempDir()
 	forSystems(t, func(rt *rapid.T, tb table, ref *reference[cell, int]) {
@@ -97,6 +98,7 @@ func TestRanksShareTheErrandsToo(t *testing.T) {
 }
 
 func TestRanksFindWhatOneProcessDoesInEachMutant(t *testing.T) {
+	skipIfShort(t)
 	for i, row := range mutantRows {
 		if row.n <= 3 || *long {
 			cfg := mutant(row.mutant, row.n)
@@ -107,6 +109,7 @@ func TestRanksFindWhatOneProcessDoesInEachMutant(t *testing.T) {
 }
 
 func TestRanksShareTheMemoryAndResumeWhenOneRunsOut(t *testing.T) {
+	skipIfShort(t)
 	sys, far := tallying(7, 1000)
 	sys.Actions[0].When = func(self model.ID, n toy) bool { return n.N < 7*int(self) }
 	opts := explore.Options{NoReduce: true, Workers: 1, MaxMemory: 8 << 20}
@@ -134,6 +137,7 @@ func TestRanksShareTheMemoryAndResumeWhenOneRunsOut(t *testing.T) {
 }
 
 func TestAGraphThatFitsNoRankLeavesItsClaimIncomplete(t *testing.T) {
+	skipIfShort(t)
 	sys, far := tallying(6, 1000)
 	sys.Actions[0].When = func(self model.ID, n toy) bool { return n.N < 6*int(self) }
 	sys.Actions = append(sys.Actions, toyAction{Name: "idle", When: only(1), Do: func(_ *toyContext, n *toy) { n.Flag = !n.Flag }})
@@ -167,6 +171,7 @@ func TestRanksThatDifferGiveNoVerdict(t *testing.T) {
 }
 
 func TestACheckpointOfRanksIsWholeOrRefused(t *testing.T) {
+	skipIfShort(t)
 	cfg, dir := election.Config{N: 4}, t.TempDir()
 	inquire := checks(must(election.New(cfg)), claims.For(cfg)...)
 	sit := func(size, most int) (*explore.Costs, error) {

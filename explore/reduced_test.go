@@ -130,6 +130,7 @@ func TestAWitnessHidesNoPanicNearTheStart(t *testing.T) {
 
 // The partial order has the server queue every request first, and a queue has an image for each order.
 func TestManyImagesHideNoShallowViolation(t *testing.T) {
+	skipIfShort(t)
 	type locker struct {
 		Queue  []model.ID
 		Inside bool

@@ -41,6 +41,7 @@ func awkward() map[string]struct {
 }
 
 func TestATraceLoadsInANewProcess(t *testing.T) {
+	skipIfShort(t)
 	const variable = "CANVASS_TEST_TRACES"
 	bad := never("bad", flagged(2))
 	dir := os.Getenv(variable)

@@ -262,6 +262,7 @@ func wantOnTime(t *rapid.T, ref *ticking, run *trace.Run) {
 
 // A claim of liveness must not hold if a run in which time goes on violates it.
 func TestTimedLivenessMissesNoRun(t *testing.T) {
+	skipIfShort(t)
 	verdicts := map[explore.Verdict]int{}
 	forTimetables(t, func(rt *rapid.T, ref *ticking) {
 		if ref.Delay == 0 || ref.Drifts {

@@ -46,6 +46,7 @@ func either[V any](plain, special V) func(bool) V {
 }
 
 func TestValuesThatDifferStayApart(t *testing.T) {
+	skipIfShort(t)
 	type ring struct{ next *ring }
 	type inner struct {
 		a, b int

@@ -14,6 +14,9 @@ import (
 
 func TestChangRobertsOnEveryRing(t *testing.T) {
 	for nodes, most := range map[int]int{1: 2, 2: 5, 3: 9, 4: 14, 5: 20, 6: 27} {
+		if nodes > 4 && testing.Short() {
+			continue
+		}
 		family := explore.OnGraphs(rings.ChangRoberts(nodes, false), graphs.OneWayRings(nodes), rings.ChangRobertsClaims...)
 		if nodes < 6 {
 			exploretest.CheckFamily(t, family, exploretest.Options{Covered: true})

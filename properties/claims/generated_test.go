@@ -123,6 +123,9 @@ func savedTrace(t *testing.T) *trace.Trace {
 }
 
 func TestMutantsAreCaught(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it is slow")
+	}
 	for name, check := range libraries {
 		for _, mutant := range []string{"half", "id-only", "no-warning", "stale-owner", "farewell", "owner-survives", "no-defer"} {
 			t.Run(name+"/"+mutant, func(t *testing.T) {

@@ -109,6 +109,9 @@ func drawHistory(r *rand.Rand) (turns []turn, history []porcupine.Operation) {
 }
 
 func TestItAgreesWithPorcupine(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it is slow")
+	}
 	r := rand.New(rand.NewPCG(1, 2))
 	p := linear.Property[int, int]("linearizable", registers, true, false)
 	verdicts := map[bool]int{}

@@ -26,3 +26,10 @@ func skipIfShort(t *testing.T) {
 		t.Skip("it is slow")
 	}
 }
+
+func must[T any](v T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return v
+}
